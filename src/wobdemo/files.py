@@ -1,0 +1,46 @@
+"""Writing files so that a failure leaves nothing half done."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+
+@contextlib.contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """A hidden path beside `target`, which takes its name only if the block succeeds."""
+    target = Path(os.path.realpath(target))
+    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    try:
+        yield draft
+        if draft.is_dir() and target.exists():
+            # A folder cannot be renamed over another, so the old one steps aside first.
+            replaced = target.rename(draft.with_suffix(".old"))
+            draft.rename(target)
+            remove(replaced)
+        else:
+            draft.replace(target)
+    finally:
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with contextlib.suppress(OSError):
+            path.unlink()
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the names in a folder survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # Some network file systems cannot.
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

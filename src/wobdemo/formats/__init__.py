@@ -1,0 +1,1 @@
+"""Stored demonstrations, to and from Episode. Nothing here needs a browser or a network."""

@@ -1,0 +1,85 @@
+"""Which episodes are discarded. Marks are only ever appended, and the latest one holds."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from wobdemo.errors import WobdemoError, cause_of, warn
+from wobdemo.formats import text
+from wobdemo.formats.blobs import Blob
+from wobdemo.formats.universe.layout import MARKS
+
+_Row = dict[str, Any]
+
+
+def user_file() -> Path:
+    """Holds the marks of what cannot be written to: archives and read-only folders."""
+    import platformdirs
+
+    return platformdirs.user_data_path("wobdemo") / MARKS
+
+
+class UserMarks:
+    """The user's marks as they stood when first asked for."""
+
+    @functools.cached_property
+    def _by_key(self) -> dict[str | None, list[_Row]]:
+        by_key: dict[str | None, list[_Row]] = {}
+        if os.path.isfile(user_file()):
+            for row in _rows(Blob.of_file(str(user_file()))):
+                by_key.setdefault(text.string(row.get("key")), []).append(row)
+        return by_key
+
+    def discarded(self, key: Callable[[], str], beside: Blob | None = None) -> set[int]:
+        """`key` hashes the content, and is called only if the user has any marks."""
+        rows = list(_rows(beside)) if beside else []
+        if self._by_key:
+            rows += self._by_key.get(key(), [])
+            rows.sort(key=lambda row: text.number(row.get("at")) or 0)
+        latest = {row["episode"]: row["discarded"] for row in rows}
+        return {index for index, discarded in latest.items() if discarded}
+
+
+def mark(index: int, discarded: bool, folder: str | None, key: Callable[[], str]) -> None:
+    """Writes beside the streams in `folder` if it can, and else into the user's data folder."""
+    row = {"episode": index, "discarded": discarded, "at": time.time()}
+    if folder:
+        with contextlib.suppress(OSError):
+            return _append(Path(folder, MARKS), row)
+    try:
+        user_file().parent.mkdir(parents=True, exist_ok=True)
+        _append(user_file(), {"key": key(), **row})
+    except OSError as error:
+        raise WobdemoError(
+            f"{user_file()}: the mark cannot be saved: {cause_of(error)}. Make it writable."
+        ) from None
+
+
+def _append(path: Path, row: _Row) -> None:
+    with path.open("a+b") as file:
+        file.seek(max(0, file.tell() - 1))
+        fresh_line = b"" if file.read(1) in (b"", b"\n") else b"\n"
+        file.write(fresh_line + json.dumps(row).encode() + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _rows(blob: Blob) -> Iterator[_Row]:
+    for offset, line in text.lines(blob):
+        try:
+            row = text.parse_object(line)
+            if type(row.get("episode")) is not int or type(row.get("discarded")) is not bool:
+                raise ValueError('it lacks a whole "episode" or a true or false "discarded"')
+            yield row
+        except ValueError as error:
+            warn(
+                f"{blob.name}: the mark at byte {offset} is ignored: {error}."
+                " Mend or delete that line."
+            )

@@ -1,0 +1,1 @@
+"""The recording directory of OpenAI Universe, which is also our own format."""

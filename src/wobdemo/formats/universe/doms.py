@@ -1,0 +1,44 @@
+"""dom.jsonl.gz: one gzip member a row, so that rows can be appended and found by offset."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+
+from wobdemo.episode import Dom
+from wobdemo.errors import warn
+from wobdemo.formats import text
+from wobdemo.formats.blobs import Blob
+
+
+def encode_row(index: int, time_ms: int, dom: Dom) -> bytes:
+    row = json.dumps({"episode": index, "time_ms": time_ms, "dom": dom}, separators=(",", ":"))
+    return gzip.compress(row.encode() + b"\n", 6, mtime=0)
+
+
+def read_rows(blob: Blob, offset: int, index: int) -> Iterator[tuple[float, Dom]]:
+    """The rows of one episode, which begin at `offset`."""
+    with blob.open() as file:
+        while True:
+            file.seek(offset)
+            inflater, line = zlib.decompressobj(31), b""
+            try:
+                while not inflater.eof:
+                    if not (packed := file.read(4096)):
+                        return
+                    line += inflater.decompress(packed)
+                    if len(line) > text.MAX_LINE_CHARACTERS:
+                        raise ValueError(f"a row is over {text.MAX_LINE_CHARACTERS} bytes")
+                row = text.parse_object(line)
+            except (zlib.error, ValueError) as error:
+                warn(
+                    f"{blob.name}: damaged at byte {offset}: {error}. Episode {index} lacks its"
+                    " DOM from there on; restore the file from a copy."
+                )
+                return
+            if row.get("episode") != index:
+                return
+            yield text.number(row.get("time_ms")) or 0, text.mapping(row.get("dom"))
+            offset = file.tell() - len(inflater.unused_data)

@@ -1,0 +1,43 @@
+"""wobdemo.json: the format's version, and who made the recording."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from typing import get_args
+
+from wobdemo.episode import Source
+from wobdemo.errors import WobdemoError
+from wobdemo.formats import text
+from wobdemo.formats.blobs import Blob
+from wobdemo.formats.universe.layout import FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Manifest:
+    task: str
+    source: Source
+    demonstrator: str | None
+
+    def encode(self, recording_id: str) -> bytes:
+        fields = {"format": FORMAT_VERSION, "id": recording_id, **asdict(self)}
+        return json.dumps(fields).encode() + b"\n"
+
+    @classmethod
+    def read(cls, blob: Blob) -> Manifest:
+        try:
+            fields = text.parse_object(blob.read(1 << 20))
+            version, task = fields.get("format"), text.string(fields.get("task"))
+            if type(version) is int and version > FORMAT_VERSION:
+                raise WobdemoError(
+                    f"{blob.name}: the recording has format {version}, and this wobdemo reads up"
+                    f" to {FORMAT_VERSION}. Upgrade it: pip install --upgrade wobdemo"
+                )
+            if type(version) is not int or not task or fields.get("source") not in get_args(Source):
+                raise ValueError('it lacks a valid "format", "task" or "source"')
+        except ValueError as error:
+            raise WobdemoError(
+                f"{blob.name}: cannot be read: {error}. Restore it, or delete it to read the"
+                " recording from its other files."
+            ) from None
+        return cls(task, fields["source"], text.string(fields.get("demonstrator")))

@@ -1,0 +1,136 @@
+"""Plays server.fbs: the screen as it stood at any time."""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from wobdemo.formats.universe import fbs
+from wobdemo.rfb.decoder import Change, Decoder
+from wobdemo.rfb.handshake import ServerInit
+from wobdemo.rfb.pixels import PixelFormat
+from wobdemo.rfb.wire import Inflater, ProtocolError
+from wobdemo.screen import Box, Frame, blank
+
+# The files' clocks each drop the fraction of a millisecond.
+_CLOCK_SLACK_MS = 1
+
+
+@dataclass
+class Playhead:
+    """All that is needed to play on from one place."""
+
+    position: fbs.Position
+    decoder: Decoder
+    screen: Frame
+    time_ms: float = float("-inf")
+    painted: bool = False
+    upcoming: tuple[int, list[Change]] | None = None
+    """The next update, which had to be read to learn its time."""
+    damage: tuple[int, str] | None = None
+    formats_used: int = 0
+
+    @classmethod
+    def at(cls, position: fbs.Position, init: ServerInit, mid_stream: bool = False) -> Playhead:
+        decoder = Decoder(init.width, init.height, init.pixel_format)
+        decoder.zlib = Inflater(mid_stream)
+        return cls(position, decoder, blank(Box(0, 0, init.width, init.height)))
+
+    def copy(self) -> Playhead:
+        twin = copy.copy(self)
+        twin.decoder, twin.screen = copy.deepcopy(self.decoder), self.screen.copy()
+        return twin
+
+
+@dataclass
+class Player:
+    server: fbs.Survey
+    head: Playhead
+    pixel_formats: Sequence[tuple[float, PixelFormat]] = field(default_factory=list)
+
+    def frames(self, area: Box, times: Iterable[float]) -> Iterator[Frame]:
+        """The area at each time, as the same array while it stays the same. Ends at damage."""
+        frame = None
+        with self.server.blob.open() as file:
+            stream = fbs.Stream(file, self.server, self.head.position)
+            for time_ms in times:
+                touched = self._play_until(stream, time_ms, area)
+                if self.head.damage and not self.head.upcoming:
+                    return
+                if frame is None or touched:
+                    now = area.of(self.head.screen)
+                    frame = now.copy() if frame is None or (frame != now).any() else frame
+                yield frame
+
+    def _play_until(self, stream: fbs.Stream, time_ms: float, area: Box) -> bool:
+        head, touched = self.head, False
+        head.upcoming = head.upcoming or self._read_update(stream)
+        # Before the first pixels there is no picture, so the first picture stands in.
+        while head.upcoming and (head.upcoming[0] <= time_ms or not head.painted):
+            for change in head.upcoming[1]:
+                change.apply(head.screen)
+                touched = touched or _overlap(change.box, area)
+                head.painted = True
+            head.upcoming = self._read_update(stream)
+        head.time_ms = time_ms
+        return touched
+
+    def _read_update(self, stream: fbs.Stream) -> tuple[int, list[Change]] | None:
+        head = self.head
+        while not head.damage:
+            offset = stream.file_offset
+            try:
+                kind = stream.read(1)[0]
+                self._follow_pixel_format(stream.time_ms)
+                changes = head.decoder.read_body(kind, stream.read)
+            except EOFError:
+                return None
+            except ProtocolError as error:
+                head.damage = offset, str(error)
+                return stream.time_ms, []  # Until then, the screen is still known.
+            finally:
+                head.position = stream.position
+            if changes is not None:
+                return stream.time_ms, changes
+        return None
+
+    def _follow_pixel_format(self, time_ms: float) -> None:
+        for set_at, pixel_format in self.pixel_formats[self.head.formats_used :]:
+            if set_at >= time_ms + _CLOCK_SLACK_MS:
+                return
+            self.head.decoder.pixel_format = pixel_format
+            self.head.formats_used += 1
+
+
+def _overlap(one: Box, other: Box) -> bool:
+    return (
+        one.x < other.x + other.width
+        and other.x < one.x + one.width
+        and one.y < other.y + other.height
+        and other.y < one.y + one.height
+    )
+
+
+class Bookmarks:
+    """The latest few playheads of all recordings together, so memory is bounded.
+
+    A 2017 file can only be played from its start. With these, going through its episodes in order
+    is one pass, and going back to a recent one is free.
+    """
+
+    def __init__(self, size: int) -> None:
+        self._kept: deque[tuple[object, Playhead]] = deque(maxlen=size)
+        self._lock = threading.Lock()
+
+    def keep(self, recording: object, head: Playhead) -> None:
+        with self._lock:
+            self._kept.append((recording, head))
+
+    def before(self, recording: object, time_ms: float) -> Playhead | None:
+        with self._lock:
+            heads = [head for owner, head in self._kept if owner == recording]
+        usable = [head for head in heads if head.time_ms <= time_ms]
+        return max(usable, key=lambda head: head.time_ms).copy() if usable else None

@@ -1,0 +1,186 @@
+"""Lists a recording's episodes, without decoding any pixels."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, get_args
+
+from wobdemo import tasks
+from wobdemo.episode import Episode, Opening, Source
+from wobdemo.errors import WobdemoError, warn
+from wobdemo.formats import text
+from wobdemo.formats.blobs import Blob
+from wobdemo.formats.marks import UserMarks
+from wobdemo.formats.universe import fbs, layout, rewards
+from wobdemo.formats.universe.manifest import Manifest
+from wobdemo.formats.universe.rewards import Row, Span
+from wobdemo.formats.universe.track import RecordedTrack, Recording, warn_of_damage
+from wobdemo.rfb.handshake import read_recorded_handshake
+from wobdemo.rfb.wire import ProtocolError
+from wobdemo.screen import TASK_ON_SCREEN, Area, Box
+
+
+def read_recording(
+    path: str, files: dict[str, Blob], area: Area, user_marks: UserMarks
+) -> list[Episode]:
+    for name in layout.STREAMS - files.keys():
+        raise WobdemoError(f"{path}: {name} is missing. Copy the recording's whole folder.")
+    manifest = Manifest.read(files[layout.MANIFEST]) if layout.MANIFEST in files else None
+    start = fbs.start_of(files[layout.SERVER])
+    rows = _read_rows(path, files, start)
+    manifest = manifest or _manifest_in(rows)
+    recording = _open(path, files, rows)
+
+    limit_ms, last_ms = _extent(recording, ours=manifest is not None)
+    spans = rewards.find_spans(rows, start, limit_ms)
+    several_tasks = len({span.env_id for span in spans} - {None}) > 1
+    task = manifest.task if manifest else _task(path, files, spans)
+    if not spans or (not manifest and spans[0].end_ms is None):
+        spans = [Span(0, None)]  # Stray instructions say nothing if no episode ever ends.
+
+    box = _box(recording, area)
+    discarded = user_marks.discarded(recording.content_key, files.get(layout.MARKS))
+    episodes = []
+    for index, span in enumerate(spans):
+        track = _track(recording, index, box, span, last_ms)
+        episodes.append(
+            Episode(
+                path=path,
+                index=index,
+                task=tasks.name_of(span.env_id) if several_tasks and span.env_id else task,
+                instruction=span.instruction,
+                seed=track.opening.seed,
+                demonstrator=manifest.demonstrator if manifest else None,
+                source=manifest.source if manifest else "human",
+                reward=span.reward,
+                raw_reward=text.number(span.extra.get("raw_reward")),
+                complete=span.start_ms >= 0 and span.end_ms is not None,
+                duration=round((track.end_ms - track.start_ms) / 1000, 3),
+                _track=track,
+                _discarded=index in discarded,
+            )
+        )
+    return episodes
+
+
+def _read_rows(path: str, files: dict[str, Blob], start: float) -> list[Row]:
+    if layout.REWARDS in files:
+        return rewards.read_rows(files[layout.REWARDS], start)
+    warn(
+        f"{path}: {layout.REWARDS} is missing, so the whole recording is one episode of unknown"
+        " outcome. Put the file back, or an empty one in its place."
+    )
+    return []
+
+
+def _manifest_in(rows: list[Row]) -> Manifest | None:
+    """Each episode repeats the manifest, so a script never passes for a person without it."""
+    for row in rows:
+        task, source = text.string(row.extra.get("task")), row.extra.get("source")
+        if task and source in get_args(Source):
+            return Manifest(task, row.extra["source"], text.string(row.extra.get("demonstrator")))
+    return None
+
+
+def _open(path: str, files: dict[str, Blob], rows: list[Row]) -> Recording:
+    places = (_offset(row.extra, key) for row in rows for key in ("key_frame", "server_bytes"))
+    server = fbs.survey(files[layout.SERVER], (place for place in places if place is not None))
+    client = fbs.survey(files[layout.CLIENT])
+    _verify_checksums(server, rows)
+    with server.blob.open() as server_file, client.blob.open() as client_file:
+        streams = fbs.Stream(server_file, server), fbs.Stream(client_file, client)
+        try:
+            init = read_recorded_handshake(streams[0].read, streams[1].read)
+        except (EOFError, ProtocolError) as error:
+            cause = str(error) or server.damage or client.damage or "they end before it is over"
+            raise WobdemoError(
+                f"{path}: the VNC handshake in server.fbs and client.fbs cannot be read: {cause}."
+                " Restore them from a whole copy, or remove the folder."
+            ) from None
+    for survey in (server, client):
+        if survey.damage:
+            warn_of_damage(survey.blob, survey.end, survey.damage)
+    return Recording(path, files, server, client, init, streams[0].position, streams[1].position)
+
+
+def _verify_checksums(server: fbs.Survey, rows: list[Row]) -> None:
+    """Cuts the survey back to before the first episode whose pixels are not as they were written.
+
+    Nothing else would tell: a zlib stream that never ends has no checksum.
+    """
+    begun = None
+    for row in rows:
+        begun = server.landmarks.get(_offset(row.extra, "key_frame") or -1, begun)
+        ended = server.landmarks.get(_offset(row.extra, "server_bytes") or -1)
+        if begun and ended and ended.crc != row.extra.get("server_crc32"):
+            server.end = begun.position.block + 8 + begun.position.into
+            server.last_ms, server.stop_ms, server.torn = begun.time_ms, None, True
+            server.damage = "the episode that starts here does not match its checksum"
+            return
+
+
+def _extent(recording: Recording, ours: bool) -> tuple[float, float]:
+    """Until when the rewarder's lines count, and the time of the last data."""
+    sides = (recording.server, 0.0), (recording.client, recording.client_lead_ms)
+    any_closed = any(side.stop_ms is not None for side, _ in sides)
+    # A side that merely fell silent cuts nothing off. Ours both write at every episode's edges.
+    cuts = [
+        side.last_ms + lead
+        for side, lead in sides
+        if side.stop_ms is None and (ours or any_closed or side.torn or side.damage)
+    ]
+    limit_ms = min(cuts or [max((side.stop_ms or side.last_ms) + lead for side, lead in sides)])
+    return limit_ms, min(limit_ms, max(side.last_ms + lead for side, lead in sides))
+
+
+def _task(path: str, files: dict[str, Blob], spans: list[Span]) -> str:
+    lines = text.lines(files[layout.ENV_ID]) if layout.ENV_ID in files else []
+    written = next((text.string(line.strip()) for _, line in lines), None)
+    described = next((span.env_id for span in spans if span.env_id), None)
+    parent = os.path.basename(os.path.dirname(path)).rpartition("!")[2]
+    if env_id := written or described or (parent if parent.startswith("wob.") else None):
+        return tasks.name_of(env_id)
+    warn(
+        f"{path}: {layout.ENV_ID} is missing or empty, so the task is unknown."
+        " Write its id there, such as wob.mini.ClickButton-v0."
+    )
+    return "unknown"
+
+
+def _box(recording: Recording, area: Area) -> Box:
+    screen = Box(0, 0, recording.init.width, recording.init.height)
+    if area == "screen":
+        return screen
+    x, y, width, height = TASK_ON_SCREEN
+    if not screen.holds(x + width - 1, y + height - 1):
+        raise WobdemoError(
+            f"{recording.path}: its {screen.width}x{screen.height} screen is too small to hold a"
+            ' task. Read it whole, with --area screen or area="screen".'
+        )
+    return TASK_ON_SCREEN
+
+
+def _track(recording: Recording, index: int, box: Box, span: Span, last_ms: float) -> RecordedTrack:
+    opening = Opening.from_json(span.instruction, span.extra)
+    start_ms = max(0, span.start_ms)
+    end_ms = span.end_ms
+    if end_ms is None:
+        end_ms = last_ms if span.cut_ms is None else span.cut_ms
+        if opening.time_limit_ms:
+            end_ms = min(end_ms, start_ms + opening.time_limit_ms)
+    key_frame = recording.server.landmarks.get(_offset(span.extra, "key_frame") or -1)
+    return RecordedTrack(
+        recording,
+        index,
+        box,
+        start_ms,
+        max(start_ms, end_ms),
+        opening,
+        key_frame.position if key_frame else None,
+        _offset(span.extra, "dom_offset"),
+    )
+
+
+def _offset(extra: dict[str, Any], key: str) -> int | None:
+    value = extra.get(key)
+    return value if type(value) is int and 0 <= value < 1 << 60 else None

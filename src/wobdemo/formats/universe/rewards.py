@@ -1,0 +1,142 @@
+"""Finds the episodes in the rewarder's messages.
+
+An episode runs from the first instruction after an end to the next end. Neither `episode_id` nor
+`running` is used: resets raise the first in mid-task, and the second comes before the screen.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from wobdemo.errors import warn
+from wobdemo.formats import text
+from wobdemo.formats.blobs import Blob
+from wobdemo.formats.universe import layout
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """What one message says about episodes."""
+
+    kind: Literal["instruction", "done text", "reward", "task"]
+    text: str | None = None
+    reward: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    timestamp: float
+    signal: Signal | None
+    """None for a damaged line, which may have been any message."""
+    extra: dict[str, Any]
+
+
+@dataclass
+class Span:
+    """One episode's place in its recording, in milliseconds from the start of server.fbs."""
+
+    start_ms: float
+    instruction: str | None
+    env_id: str | None = None
+    end_ms: float | None = None
+    cut_ms: float | None = None
+    """For an episode without an end: how far it is known to have gone on."""
+    reward: float | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    rewarded: bool = False
+
+
+def signal_of(message: dict[str, Any]) -> Signal | None:
+    method = (text.string(message.get("method")) or "").removeprefix("v0.")
+    body = text.mapping(message.get("body"))
+    if method == "env.reward" and body.get("done"):
+        # Without `done` it is an earlier episode's lost reward, turning up late.
+        return Signal("reward", reward=text.number(body.get("reward")))
+    if method == "env.describe":
+        return Signal("task", text.string(body.get("env_id")))
+    if method != "env.text":
+        return None
+    said = text.mapping(body.get("text"))
+    if "instruction" in said:
+        return Signal("instruction", text.string(said["instruction"]))
+    done = re.match(r"done!(?: reward=(-?\d{1,9}(?:\.\d+)?))?", text.string(said.get("info")) or "")
+    # "reward=0.00" is how the old runtime spelled a reward that it had lost.
+    return Signal("done text", reward=float(done[1] or 0) or None) if done else None
+
+
+def read_rows(blob: Blob, start: float) -> list[Row]:
+    """The rows that bear on a recording which began at `start`, up to any damage."""
+    rows: list[Row] = []
+    suspect = None
+    for offset, row in _parsed_lines(blob):
+        if isinstance(row, str):
+            suspect = suspect or f"{blob.name}: the line at byte {offset} is damaged: {row}."
+            if rows and rows[-1].timestamp >= start:
+                rows.append(Row(rows[-1].timestamp, None, {}))
+                break
+            rows.clear()
+        elif row.timestamp >= start:
+            rows.append(row)
+        elif not rows or rows[-1].timestamp < start:
+            suspect = None  # The damage lay among stale lines.
+            if row.signal and row.signal.kind != "task":
+                rows = [row] if row.signal.kind == "instruction" else []
+    if suspect:
+        warn(f"{suspect} Episodes may be missing from there on. Mend or delete that line.")
+    return rows
+
+
+def _parsed_lines(blob: Blob) -> Iterator[tuple[int, Row | str]]:
+    for offset, line in text.lines(blob):
+        try:
+            fields = text.parse_object(line)
+            if "version" in fields and "message" not in fields:
+                continue
+            timestamp = text.number(fields.get("timestamp"))
+            if timestamp is None or not isinstance(fields.get("message"), dict):
+                raise ValueError('it lacks a "timestamp" or a "message"')
+        except ValueError as error:
+            # A killed recorder tore its last line, and the next one added its header to that.
+            last = not line.endswith(("\n", "\r")) and len(line) < text.MAX_LINE_CHARACTERS
+            if not (line.startswith(("{", "\0")) and (last or '{"version": 1' in line[1:])):
+                yield offset, str(error)
+            continue
+        if signal := signal_of(fields["message"]):
+            yield offset, Row(timestamp, signal, text.mapping(fields.get(layout.EXTRA)))
+
+
+def find_spans(rows: list[Row], start: float, limit_ms: float) -> list[Span]:
+    spans: list[Span] = []
+    env_id = None
+    for row in rows:
+        # Rounding gives back the whole milliseconds that seconds since 1970 cannot hold exactly.
+        time_ms = round((row.timestamp - start) * 1000, 2)
+        if time_ms > limit_ms:
+            continue
+        running = spans[-1] if spans and spans[-1].end_ms is None else None
+        if row.signal is None:
+            if running:
+                running.cut_ms = time_ms
+        elif row.signal.kind == "task":
+            env_id = row.signal.text
+        elif row.signal.kind == "instruction":
+            if not running:
+                spans.append(Span(time_ms, row.signal.text, env_id, extra=dict(row.extra)))
+        else:
+            if not spans:  # It began before the recording, under an instruction that is lost.
+                spans.append(Span(-1, None))
+            _end(spans[-1], time_ms, row.signal, row.extra)
+    return spans
+
+
+def _end(span: Span, time_ms: float, signal: Signal, extra: dict[str, Any]) -> None:
+    """The text and the reward are one end. The reward's figure is the more exact."""
+    if span.end_ms is None:
+        span.end_ms, span.reward = max(time_ms, span.start_ms), signal.reward
+    if signal.kind == "reward" and not span.rewarded:
+        span.rewarded = True
+        span.reward = span.reward if signal.reward is None else signal.reward
+    span.extra.update(extra)

@@ -1,0 +1,139 @@
+"""The pixels, input and DOM of an episode in a recording, read on demand."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from wobdemo.episode import Dom, Opening
+from wobdemo.errors import WobdemoError, cause_of, warn
+from wobdemo.events import Event
+from wobdemo.formats import marks
+from wobdemo.formats.blobs import Blob
+from wobdemo.formats.universe import doms, fbs, layout
+from wobdemo.formats.universe.inputs import InputIndex, within
+from wobdemo.formats.universe.playback import Bookmarks, Player, Playhead
+from wobdemo.rfb.handshake import ServerInit
+from wobdemo.screen import Box, Frame
+
+_bookmarks = Bookmarks(size=6)
+
+
+def warn_of_damage(blob: Blob, offset: int, cause: str) -> None:
+    warn(
+        f"{blob.name}: damaged at byte {offset}: {cause}. Only what comes before that is read;"
+        " restore the file from a copy for the rest."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """What the episodes of one recording share."""
+
+    path: str
+    files: dict[str, Blob]
+    server: fbs.Survey
+    client: fbs.Survey
+    init: ServerInit
+    first_update: fbs.Position
+    first_input: fbs.Position
+
+    # Equal across processes, so that a worker's caches serve every copy that it is sent.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recording) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @functools.cached_property
+    def _identity(self) -> tuple[object, ...]:
+        return self.server.blob, self.client.blob
+
+    @property
+    def client_lead_ms(self) -> float:
+        return round((self.client.start - self.server.start) * 1000, 2)
+
+    def content_key(self) -> str:
+        """The same for every copy of the recording, packed or not, however long it grows."""
+        digest = hashlib.sha256()
+        for survey in (self.server, self.client):
+            digest.update(survey.blob.read(survey.first_block))
+        if manifest := self.files.get(layout.MANIFEST):
+            digest.update(manifest.read(1 << 16))
+        return digest.hexdigest()
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise WobdemoError(
+                f"{error.filename or self.path}: cannot be read: {cause_of(error)}."
+                " If it was moved or changed, load it again."
+            ) from None
+
+
+@functools.lru_cache(maxsize=16)
+def _input_index(recording: Recording) -> InputIndex:
+    return InputIndex(recording.client, recording.first_input, recording.client_lead_ms)
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedTrack:
+    recording: Recording
+    index: int
+    area: Box
+    start_ms: float
+    end_ms: float
+    opening: Opening
+    key_frame: fbs.Position | None
+    """Where our writer stored the whole task anew, needing nothing from before."""
+    dom_offset: int | None
+
+    def events(self) -> list[tuple[float, Event]]:
+        with self.recording.reading():
+            inputs = _input_index(self.recording)
+            events = list(within(self.area, inputs.between(self.start_ms, self.end_ms)))
+        if inputs.damage and inputs.damage.time_ms <= self.end_ms:
+            warn_of_damage(self.recording.client.blob, inputs.damage.offset, inputs.damage.cause)
+        return [(round(time_ms - self.start_ms, 2), event) for time_ms, event in events]
+
+    def frames_at(self, times: Iterable[float]) -> Iterator[Frame]:
+        recording = self.recording
+        with recording.reading():
+            player = self._player_at_start()
+            moments = (self.start_ms + time_ms for time_ms in times)
+            yield from player.frames(self.area, moments)
+        if player.head.damage and not player.head.upcoming:
+            warn_of_damage(recording.server.blob, *player.head.damage)
+        if not self.key_frame:
+            _bookmarks.keep(recording, player.head)
+
+    def doms(self) -> list[tuple[float, Dom]]:
+        blob = self.recording.files.get(layout.DOMS)
+        if blob is None or self.dom_offset is None:
+            return []
+        with self.recording.reading():
+            return list(doms.read_rows(blob, self.dom_offset, self.index))
+
+    def mark_discarded(self, discarded: bool) -> None:
+        recording = self.recording
+        folder = None if recording.server.blob.in_archive else recording.path
+        marks.mark(self.index, discarded, folder, recording.content_key)
+
+    def _player_at_start(self) -> Player:
+        recording = self.recording
+        if self.key_frame:
+            head = Playhead.at(self.key_frame, recording.init, mid_stream=self.index > 0)
+            return Player(recording.server, head)
+        head = _bookmarks.before(recording, self.start_ms) or Playhead.at(
+            recording.first_update, recording.init
+        )
+        player = Player(recording.server, head, _input_index(recording).pixel_formats)
+        if head.time_ms < self.start_ms:
+            list(player.frames(self.area, [self.start_ms]))
+            _bookmarks.keep(recording, head.copy())
+        return player

@@ -1,0 +1,50 @@
+"""The geometry of the world-of-bits screen, and the type of a picture."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Frame = NDArray[np.uint8]
+"""Height x width x 3, RGB."""
+
+Area = Literal["task", "screen"]
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def of(self, frame: Frame) -> Frame:
+        return frame[self.y : self.y + self.height, self.x : self.x + self.width]
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
+
+    def clamp(self, x: int, y: int) -> tuple[int, int]:
+        return (
+            min(max(x, self.x), self.x + self.width - 1),
+            min(max(y, self.y), self.y + self.height - 1),
+        )
+
+
+SCREEN = Box(0, 0, 1024, 768)
+TASK_ON_SCREEN = Box(10, 75, 160, 210)
+TASK = Box(0, 0, 160, 210)
+
+
+def blank(box: Box) -> Frame:
+    return np.zeros((box.height, box.width, 3), np.uint8)
+
+
+def changed_box(before: Frame, after: Frame) -> Box | None:
+    """The smallest box that holds every difference."""
+    differs = (before != after).reshape(len(after), -1)
+    rows = np.flatnonzero(differs.any(axis=1))
+    if not rows.size:
+        return None
+    columns = np.flatnonzero(differs[rows[0] : rows[-1] + 1].any(axis=0)) // 3
+    left, top = int(columns[0]), int(rows[0])
+    return Box(left, top, int(columns[-1]) + 1 - left, int(rows[-1]) + 1 - top)
