@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from wobdemo import tasks
@@ -20,6 +21,16 @@ class Filters:
     demonstrators: tuple[str, ...] = ()
     indices: tuple[range, ...] = ()
     min_reward: float | None = None
+
+    def apply(self, episodes: Iterable[Episode]) -> Iterator[Episode]:
+        names = set()
+        for episode in episodes:
+            names.add(episode.task)
+            if self.accept(episode):
+                yield episode
+        for wanted in self.tasks:
+            if not any(tasks.same_task(wanted, name) for name in names):
+                tasks.resolve(wanted)  # Tells a typo from a task that is merely absent.
 
     def accept(self, episode: Episode) -> bool:
         reward = episode.reward if episode.raw_reward is None else episode.raw_reward

@@ -49,20 +49,24 @@ class UserMarks:
 
 def mark(index: int, discarded: bool, folder: str | None, key: Callable[[], str]) -> None:
     """Writes beside the streams in `folder` if it can, and else into the user's data folder."""
-    row = {"episode": index, "discarded": discarded, "at": time.time()}
     if folder:
         with contextlib.suppress(OSError):
-            return _append(Path(folder, MARKS), row)
+            return mark_beside(Path(folder), index, discarded)
     try:
         user_file().parent.mkdir(parents=True, exist_ok=True)
-        _append(user_file(), {"key": key(), **row})
+        _append(user_file(), index, discarded, key=key())
     except OSError as error:
         raise WobdemoError(
             f"{user_file()}: the mark cannot be saved: {cause_of(error)}. Make it writable."
         ) from None
 
 
-def _append(path: Path, row: _Row) -> None:
+def mark_beside(folder: Path, index: int, discarded: bool) -> None:
+    _append(folder / MARKS, index, discarded)
+
+
+def _append(path: Path, index: int, discarded: bool, **more: str) -> None:
+    row = {**more, "episode": index, "discarded": discarded, "at": time.time()}
     with path.open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
         fresh_line = b"" if file.read(1) in (b"", b"\n") else b"\n"

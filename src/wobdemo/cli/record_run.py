@@ -1,0 +1,124 @@
+"""Puts a recording session together from `record`'s options, and tells how it goes."""
+
+from __future__ import annotations
+
+import contextlib
+import shlex
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from wobdemo import tasks
+from wobdemo.cli import render
+from wobdemo.cli.reporting import count, on_interrupt, out, say
+from wobdemo.cli.seating import seat_person
+from wobdemo.episode import Setup
+from wobdemo.formats.loading import iterate
+from wobdemo.plan import Plan, random_seed
+from wobdemo.recorder import Recorder, Result, check_destination
+from wobdemo.rfb.wire import Encoding
+from wobdemo.runtimes import Runtime
+from wobdemo.runtimes.browser.runtime import BrowserRuntime
+from wobdemo.session import Demonstrator, Session
+from wobdemo.video import ffmpeg
+from wobdemo.video.film import Style
+
+
+@dataclass(frozen=True)
+class Request:
+    envs: tuple[str, ...]
+    fps: float
+    output: Path
+    episodes: int | None
+    duration: float | None
+    quota: int | None
+    seed: int | None
+    time_limit: float | None
+    data_mode: str
+    demonstrator: str | None
+    agent: str | None
+    real_time: bool
+    encoding: str
+    video: Path | None
+    no_open: bool
+    port: int
+
+
+def run(request: Request) -> None:
+    chosen = [tasks.resolve(name) for name in request.envs]
+    agent = _agent(request, chosen)
+    if request.video:
+        ffmpeg.check_name(request.video)
+    output = request.output.expanduser().absolute()
+    check_destination(output)
+    plan = _plan(request, chosen, output)
+    if plan.finished:
+        out(f"{output} already holds {count(request.quota or 0, 'success')} of each task.")
+        return
+    if output.resolve().is_relative_to(Path("/tmp").resolve()):
+        say("Note: /tmp is often wiped. To keep recordings, move them, or use --output.")
+    name = request.demonstrator or request.agent
+    encoding = Encoding[request.encoding.upper()]
+    recorder = Recorder(output, agent.source if agent else "human", name, request.fps, encoding)
+    try:
+        with contextlib.ExitStack() as stack:
+            runtime = _runtime(stack, plan)
+            demonstrator = agent or stack.enter_context(seat_person(request, plan))
+            session = Session(runtime, demonstrator, recorder, plan, request.duration, _report)
+            with on_interrupt(lambda *_: _interrupt(session)):
+                session.run()
+    finally:
+        if plan.results:
+            _print_totals(plan, output)
+    if not plan.results:
+        out("Nothing was recorded.")
+    elif request.video and (episodes := list(iterate(recorder.folders))):
+        render.write(episodes, request.video, Style(fps=request.fps))
+
+
+def _agent(request: Request, chosen: list[tasks.Task]) -> Demonstrator | None:
+    if request.agent is None:
+        return None
+    from wobdemo.demonstrators.scripted import Scripted
+
+    return Scripted(chosen, request.real_time)
+
+
+def _plan(request: Request, chosen: list[tasks.Task], output: Path) -> Plan:
+    seed = random_seed() if request.seed is None else request.seed
+    limit_ms = round(request.time_limit * 1000) if request.time_limit else None
+    earlier = iterate([output], may_be_empty=True) if request.quota else ()
+    setup = Setup(seed, request.data_mode, limit_ms)
+    return Plan(chosen, setup, request.episodes, request.quota, earlier)
+
+
+def _runtime(stack: contextlib.ExitStack, plan: Plan) -> Runtime:
+    runtime = stack.enter_context(contextlib.closing(BrowserRuntime()))
+    # A browser or a page that does not work must show before the person sits down.
+    for task in [task for task in plan.tasks if not task.built_in] or plan.tasks[:1]:
+        runtime.begin(task, Setup(0))
+    return runtime
+
+
+def _interrupt(session: Session) -> None:
+    if session.stopping:  # The second Ctrl+C does not wait.
+        raise KeyboardInterrupt
+    session.stop()
+
+
+def _report(news: Result | str) -> None:
+    if isinstance(news, str):
+        return say(news)
+    reward = "" if news.reward is None else f", reward {news.reward:.2f}"
+    seed = "" if news.seed is None else f" seed {news.seed}"
+    say(f"{news.task}{seed}: {news.outcome if news.complete else 'incomplete'}{reward}")
+
+
+def _print_totals(plan: Plan, output: Path) -> None:
+    states = Counter(
+        "discarded" if one.discarded else one.outcome if one.complete else "incomplete"
+        for one in plan.results
+    )
+    parts = ", ".join(f"{number} {state}" for state, number in states.most_common())
+    out(f"Recorded {count(len(plan.results), 'episode')} in {output}: {parts}.")
+    out(f"To see them: wobdemo render {shlex.quote(str(output))}")

@@ -1,0 +1,94 @@
+"""What every command prints, and how it exits: 0 done, 1 failed, 2 wrong call."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import re
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import click
+
+from wobdemo.errors import RecordingWarning, UsageError, WobdemoError, cause_of
+
+
+def printable(text: str) -> str:
+    """Recordings' text must not steer the terminal, nor break a line."""
+    return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def out(line: str) -> None:
+    click.echo(printable(line))
+
+
+def say(message: str) -> None:
+    """A message for the person. Work goes on even if nobody is there to read it."""
+    with contextlib.suppress(OSError):
+        click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith(('s', 'h')) else 's'}"
+
+
+@contextlib.contextmanager
+def progress(total: int, unit: str) -> Iterator[Callable[..., object]]:
+    """A bar that shows on a terminal, once the work has taken a second."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=unit, delay=1, leave=False) as bar:
+        yield bar.update
+
+
+@contextlib.contextmanager
+def on_interrupt(handler: Callable[[int, Any], object]) -> Iterator[None]:
+    """Handles Ctrl+C, a polite kill, and a closed terminal alike."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    # Under nohup a hang-up is ignored, and must stay so.
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    numbers += [signal.SIGHUP] if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN else []
+    earlier = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, was in earlier.items():
+            signal.signal(number, was)
+
+
+@contextlib.contextmanager
+def reported() -> Iterator[None]:
+    """Turns errors into one message each, and data that was skipped into exit code 1."""
+    skipped: set[str] = set()
+
+    def show(message: Warning | str, category: type[Warning], *_: object) -> None:
+        if category is RecordingWarning and str(message) not in skipped:
+            skipped.add(str(message))
+            say(f"Warning: {message}")
+        elif category is not RecordingWarning:
+            say(f"{category.__name__}: {message}")
+
+    try:
+        with warnings.catch_warnings(), on_interrupt(signal.default_int_handler):
+            warnings.simplefilter("always", RecordingWarning)
+            warnings.showwarning = show  # type: ignore[assignment]
+            yield
+    except WobdemoError as error:
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        if error.errno == errno.EPIPE:  # click ends quietly on a closed pipe.
+            raise
+        say(f"Error: {error.filename or 'the system reports'}: {cause_of(error)}.")
+        sys.exit(1)
+    if skipped:
+        sys.exit(1)

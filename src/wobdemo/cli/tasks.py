@@ -1,0 +1,21 @@
+import click
+
+from wobdemo.cli import options
+from wobdemo.cli.reporting import out
+
+
+@click.command("tasks")
+@options.as_json
+def command(as_json: bool) -> None:
+    """List the tasks, and mark those with a scripted solver."""
+    import json
+
+    from wobdemo import tasks
+    from wobdemo.demonstrators.solvers import solvers
+
+    for task in tasks.built_in().values():
+        solved = task.name in solvers()
+        if as_json:
+            out(json.dumps({"task": task.name, "env_id": task.env_id, "scripted": solved}))
+        else:
+            out(f"{task.name:29} {task.env_id:38} {'scripted' if solved else ''}".rstrip())

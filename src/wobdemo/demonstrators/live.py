@@ -1,0 +1,135 @@
+"""Runs one take in real time, for whoever sits at the stage."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+
+from wobdemo.demonstrators.controls import Controls, Hands
+from wobdemo.demonstrators.stage import Command, Post, Seat, Stage, View
+from wobdemo.events import Event, PointerEvent, is_press
+from wobdemo.screen import TASK
+from wobdemo.take import Take
+
+_TICK_SECONDS = 1 / 60
+_STATUS_MS = 100
+_STALL_SECONDS = 1.0
+
+
+class LiveTake:
+    def __init__(self, stage: Stage, seats: dict[Seat, Hands], take: Take) -> None:
+        self.had_input = False
+        self.given_up = False
+        self.controls = Controls()
+        self._stage, self._seats, self._take = stage, seats, take
+        self._paused = False
+        self._origin: float | None = None
+        """When task time was 0. None while the clock stands still, until the task shows again."""
+
+    @property
+    def is_halted(self) -> bool:
+        return self._origin is None
+
+    def run(self, stopping: Callable[[], bool], obey: Callable[[Seat, Command], None]) -> None:
+        take, stage = self._take, self._stage
+        stage.publish(
+            phase="running",
+            frame=take.look(),
+            scene=stage.view.scene + 1,
+            task=take.task.name,
+            instruction=take.opening.instruction or "",
+            time_ms=0,
+            time_limit_ms=take.opening.time_limit_ms,
+            notice="",
+            controller=None,
+        )
+        drawn_at, stale = time.monotonic(), False
+        while not (take.ending or self.given_up or stopping()):
+            now = time.monotonic()
+            if now - drawn_at > _STALL_SECONDS and self._origin is not None:
+                # We were suspended or starved, and the person could do nothing meanwhile.
+                self._origin = now - take.time_ms / 1000
+            post = stage.next_post(0 if stale else drawn_at + _TICK_SECONDS - now)
+            if post and isinstance(post.content, Command):
+                obey(post.seat, post.content)
+            elif post:
+                stale = self._hear(post) or stale
+            if not post or time.monotonic() - drawn_at > 3 * _TICK_SECONDS:
+                self._draw(caught_up=not post, since=drawn_at)
+                drawn_at, stale = time.monotonic(), False
+
+    def pause(self) -> None:
+        if not self._take.own_clock:  # Its time would run on unseen.
+            self.given_up = True
+        elif not self._paused:
+            for event in self.controls.release_all():
+                self._take.send(event)
+            self._paused, self._origin = True, None
+            self.controls.showing.clear()
+            self._stage.publish(phase="paused", frame=None, time_ms=self._take.time_ms)
+
+    def resume(self) -> None:
+        if self._paused:
+            self._paused = False
+            scene = self._stage.view.scene + 1
+            self._stage.publish(phase="running", frame=self._take.look(), scene=scene)
+
+    def _hear(self, post: Post) -> bool:
+        """True if the task got input."""
+        content, hands = post.content, self._seats[post.seat]
+        if isinstance(content, View):
+            self._note_shown(post.seat, content, post.at)
+        elif not isinstance(content, Command):
+            admitted = self.controls.admit(post.seat, hands, content)
+            pressing = admitted is not None and is_press(admitted, hands.buttons)
+            if hands.follow(content) and self._paused and post.seat.starts_by_pressing:
+                self.resume()
+            if admitted:
+                self.had_input = True
+                self._send(post.seat, admitted, post.at, pressing)
+            return admitted is not None
+        return False
+
+    def _note_shown(self, seat: Seat, view: View, at: float) -> None:
+        if view.scene != self._stage.view.scene or view.frame is None or self._paused:
+            return
+        self.controls.showing[seat] = view.frame
+        if self.controls.controller not in (None, seat):
+            return
+        if self._origin is not None:
+            self._advance_to(at)
+        first = not self._take.started
+        self._take.saw(view.frame)
+        if self._origin is None:
+            self._origin = time.monotonic() - self._take.time_ms / 1000
+        hands = self._seats[seat]
+        if first and hands.place and TASK.holds(*hands.place):
+            # The pointer is already somewhere, and a fresh page does not know that.
+            resting = self.controls.admit(seat, hands, PointerEvent(*hands.place))
+            if resting:
+                self._take.send(resting)
+
+    def _send(self, seat: Seat, event: Event, at: float, pressing: bool) -> None:
+        self._advance_to(at)
+        if pressing:
+            self._take.saw(self.controls.showing[seat])
+        self._take.send(event)
+
+    def _advance_to(self, moment: float) -> None:
+        if not self._take.own_clock:
+            self._take.advance(0)
+        elif self._origin is not None:
+            self._take.advance(int((moment - self._origin) * 1000))
+
+    def _draw(self, caught_up: bool, since: float) -> None:
+        take, view, now = self._take, self._stage.view, time.monotonic()
+        if self._paused or now - since > _STALL_SECONDS:
+            return
+        if caught_up:  # Input that is still waiting must keep its own, earlier, time.
+            self._advance_to(now)
+        take.keep_up()
+        if take.ending:
+            return
+        frame, controller = take.look(), self.controls.controller
+        if frame is not view.frame or take.time_ms - view.time_ms >= _STATUS_MS:
+            self._stage.publish(frame=frame, time_ms=take.time_ms, controller=controller)

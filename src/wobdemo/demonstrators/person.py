@@ -1,0 +1,103 @@
+"""A person, on the recorder page or in a VNC viewer."""
+
+from __future__ import annotations
+
+import time
+
+from wobdemo.demonstrators.controls import Hands
+from wobdemo.demonstrators.live import LiveTake
+from wobdemo.demonstrators.stage import Command, LastResult, Seat, Stage, View
+from wobdemo.episode import Source
+from wobdemo.errors import RuntimeLost
+from wobdemo.events import BUTTONS
+from wobdemo.plan import Plan
+from wobdemo.session import Session
+from wobdemo.take import Take
+
+GAP_SECONDS = 0.7
+
+
+class Person:
+    source: Source = "human"
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._seats: dict[Seat, Hands] = {}
+        self._must_start = True
+        self._live: LiveTake | None = None
+
+    def await_turn(self, session: Session) -> None:
+        stage = self._stage
+        ready_at = 0 if self._must_start else time.monotonic() + GAP_SECONDS
+        self.publish_progress(session.plan)
+        while not session.is_over():
+            phase = "waiting" if self._must_start else "between"
+            if stage.view.phase != phase:
+                stage.publish(phase=phase, frame=None, instruction="", controller=None)
+            post = stage.next_post(0.02)
+            if post is None:
+                holding = any(hands.buttons & BUTTONS for hands in self._seats.values())
+                if not (self._must_start or holding or time.monotonic() < ready_at):
+                    return
+            elif isinstance(post.content, Command):
+                self._obey(session, post.seat, post.content)
+            elif not isinstance(post.content, View):
+                pressed = self._seats[post.seat].follow(post.content)
+                if pressed and post.seat.starts_by_pressing:
+                    self._must_start = False
+
+    def play(self, take: Take, session: Session) -> bool:
+        live = self._live = LiveTake(self._stage, self._seats, take)
+        try:
+            live.run(
+                lambda: session.stopping or (live.is_halted and session.is_over()),
+                lambda seat, command: self._obey(session, seat, command),
+            )
+        except RuntimeLost:
+            self._hold("The task's browser stopped, so that episode is incomplete.")
+            raise
+        finally:
+            self._live = None
+        if live.given_up:
+            self._hold("The last episode was interrupted, and is kept as incomplete.")
+        elif take.ending and not live.had_input:
+            self._hold("Time ran out with no input, so that episode is incomplete.")
+        return live.had_input
+
+    def publish_progress(self, plan: Plan) -> None:
+        done, goal = plan.progress
+        results = plan.results
+        number = next((n for n in reversed(range(len(results))) if results[n].complete), None)
+        last = None
+        if number is not None:
+            result = results[number]
+            last = LastResult(number, result.reward, result.outcome, result.discarded)
+        self._stage.publish(done=done, goal=goal, last=last)
+
+    def _hold(self, notice: str) -> None:
+        self._must_start = True
+        self._stage.publish(notice=notice)
+
+    def _obey(self, session: Session, seat: Seat, command: Command) -> None:
+        live, results = self._live, session.plan.results
+        match command.name:
+            case "join":
+                self._seats[seat] = Hands()
+            case "leave":
+                del self._seats[seat]
+                self._must_start |= not self._seats
+                if live and (not self._seats or live.controls.controller is seat):
+                    live.given_up = True
+            case "start" if live:
+                live.resume()
+            case "start":
+                self._must_start = False
+            case "pause" if live:
+                live.pause()
+            case "pause":
+                self._must_start = True
+            case "finish":
+                session.stop()
+            case "discard" | "restore" if command.number in range(len(results)):
+                results[command.number].mark(command.name == "discard")
+                self.publish_progress(session.plan)

@@ -1,0 +1,49 @@
+"""The built-in solvers, as a demonstrator."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable
+
+from wobdemo.demonstrators.hand import Hand
+from wobdemo.demonstrators.pacing import Over, Pacer
+from wobdemo.demonstrators.solvers import solvers
+from wobdemo.dom import NotFound
+from wobdemo.episode import Source
+from wobdemo.errors import UsageError, WobdemoError
+from wobdemo.session import Session
+from wobdemo.take import Take
+from wobdemo.tasks import Task
+
+
+class Scripted:
+    source: Source = "scripted"
+
+    def __init__(self, tasks: Iterable[Task], real_time: bool = False) -> None:
+        self._real_time = real_time
+        for task in tasks:
+            if not task.built_in or task.name not in solvers():
+                raise UsageError(
+                    f"There is no scripted solver for {task.name if task.built_in else task.page}."
+                    " `wobdemo tasks` marks the tasks that have one."
+                )
+
+    def await_turn(self, session: Session) -> None:
+        pass
+
+    def play(self, take: Take, session: Session) -> bool:
+        if take.dom() is None:
+            raise WobdemoError(
+                "Scripted solvers read the DOM, and this runtime does not send it. Use the embedded"
+                " runtime, `wobdemo serve`, or the image that `make image` builds."
+            )
+        hand = Hand(take, Pacer(take, lambda: session.stopping, self._real_time))
+        with contextlib.suppress(Over):
+            hand.wait(300, 600)
+            with contextlib.suppress(
+                NotFound
+            ):  # A lost solver fails as a person would: by waiting.
+                solvers()[take.task.name](hand)
+            while True:
+                hand.wait(1000)
+        return True

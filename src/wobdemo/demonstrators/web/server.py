@@ -1,0 +1,107 @@
+"""Carries views to the recorder page, and its input back."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import threading
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.server import ServerConnection
+
+from wobdemo import keys
+from wobdemo.demonstrators.stage import Command, Seat, Stage, View
+from wobdemo.events import Event, KeyEvent, PointerEvent
+from wobdemo.webserver import LocalServer
+
+_MAX_UNSHOWN_FRAMES = 4
+_COMMANDS = ("start", "pause", "finish", "discard", "restore")
+
+
+class RecorderPage:
+    def __init__(self, stage: Stage, port: int = 0) -> None:
+        self._stage = stage
+        self._senders: set[threading.Thread] = set()
+        self._server = LocalServer(Path(__file__).with_name("static"), self._seat, port)
+        self.url = self._server.url
+
+    def close(self) -> None:
+        for sender in list(self._senders):  # Lets each page hear how the session ended.
+            sender.join(1)
+        self._server.close()
+
+    def _seat(self, socket: ServerConnection) -> None:
+        page = _Page(self._stage, socket)
+        sender = threading.Thread(target=page.send_views, daemon=True)
+        sender.start()
+        self._senders.add(sender)
+        try:
+            page.listen()
+        finally:
+            self._senders.discard(sender)
+
+
+class _Page:
+    def __init__(self, stage: Stage, socket: ServerConnection) -> None:
+        self._stage, self._socket = stage, socket
+        self._seat = Seat()
+        self._unshown: dict[int, View] = {}
+        self._open = True
+
+    def listen(self) -> None:
+        self._stage.post(self._seat, Command("join"))
+        try:
+            for message in self._socket:
+                with contextlib.suppress(ValueError, KeyError, TypeError, OverflowError):
+                    if content := self._parse(json.loads(message)):
+                        self._stage.post(self._seat, content)
+        finally:
+            self._open = False
+            self._stage.post(self._seat, Command("leave"))
+
+    def send_views(self) -> None:
+        known, pictured, serial = None, View(), 0
+        with contextlib.suppress(ConnectionClosed):
+            while self._open:
+                behind = known is not None and not known.shows_same(pictured)
+                view = self._stage.next_view(known, 0.005 if behind else 0.1)
+                if view is not known:
+                    self._socket.send(json.dumps(self._status(view)))
+                known = view
+                if view.frame is None:
+                    pictured = view
+                elif not view.shows_same(pictured) and len(self._unshown) < _MAX_UNSHOWN_FRAMES:
+                    serial, pictured = serial + 1, view
+                    self._unshown[serial] = view
+                    self._socket.send(serial.to_bytes(4) + view.frame.tobytes())
+                if view.phase == "finished":
+                    self._socket.close()
+                    return
+
+    def _status(self, view: View) -> dict[str, Any]:
+        names = "phase", "task", "instruction", "time_ms", "time_limit_ms", "done", "goal", "notice"
+        return {
+            **{name: getattr(view, name) for name in names},
+            "last": view.last and asdict(view.last),
+            "watching": view.controller not in (None, self._seat),
+        }
+
+    def _parse(self, message: dict[str, Any]) -> Event | View | Command | None:
+        match message["type"]:
+            case "pointer":
+                return PointerEvent(int(message["x"]), int(message["y"]), message["buttons"] & 127)
+            case "key":
+                keysym = keys.from_name(str(message["key"]))
+                return None if keysym is None else KeyEvent(keysym, bool(message["down"]))
+            case "drawn":
+                # The page skips frames that a newer one overtook, and those it was told to hide.
+                drawn = self._unshown[message["serial"]]
+                for serial in [n for n in list(self._unshown) if n <= message["serial"]]:
+                    del self._unshown[serial]
+                return drawn if message["shown"] else None
+            case name if name in _COMMANDS:
+                return Command(name, int(message["number"]) if "number" in message else None)
+        return None

@@ -1,0 +1,58 @@
+"""Turns keysyms into the key events that Chromium takes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from wobdemo import keys
+from wobdemo.events import KeyEvent
+
+_MODIFIER_BITS = {keys.ALT: 1, keys.CONTROL: 2, keys.META: 4, keys.SHIFT: 8}
+
+# On macOS these chords do nothing unless the command is named.
+_COMMANDS = {"a": "selectAll", "c": "copy", "v": "paste", "x": "cut", "z": "undo", "y": "redo"}
+
+# A US keyboard: the characters on a key, its `code`, and its Windows virtual key code.
+_KEYBOARD = [
+    (" ", "Space", 32), (";:", "Semicolon", 186), ("=+", "Equal", 187), (",<", "Comma", 188),
+    ("-_", "Minus", 189), (".>", "Period", 190), ("/?", "Slash", 191), ("`~", "Backquote", 192),
+    ("[{", "BracketLeft", 219), ("\\|", "Backslash", 220), ("]}", "BracketRight", 221),
+    ("'\"", "Quote", 222),
+    *((f"{n}{sign}", f"Digit{n}", 48 + n) for n, sign in enumerate(")!@#$%^&*(")),
+    *((chr(n) + chr(n).lower(), f"Key{chr(n)}", n) for n in range(65, 91)),
+]  # fmt: skip
+_PLACES = {sign: (code, number) for signs, code, number in _KEYBOARD for sign in signs}
+
+
+class Keyboard:
+    def __init__(self) -> None:
+        self._held: set[int] = set()
+
+    @property
+    def modifiers(self) -> int:
+        return sum({_MODIFIER_BITS.get(keys.canonical(keysym), 0) for keysym in self._held})
+
+    def translate(self, event: KeyEvent) -> dict[str, Any] | None:
+        """Parameters for Input.dispatchKeyEvent, or None for a key that browsers do not know."""
+        keysym, name = keys.canonical(event.key), keys.name_of(event.key)
+        if name is None:
+            return None
+        repeat = event.down and event.key in self._held
+        (self._held.add if event.down else self._held.discard)(event.key)
+        if keysym in keys.NAMED:
+            code = f"{name}Left" if keysym in keys.MODIFIERS else name
+            number, text = keys.NAMED[keysym][1], "\r" if keysym == keys.ENTER else ""
+        else:
+            (code, number), text = _PLACES.get(name, ("", 0)), name
+        modifiers = self.modifiers
+        params: dict[str, Any] = {"key": name, "code": code, "windowsVirtualKeyCode": number}
+        if not event.down:
+            return {**params, "type": "keyUp", "modifiers": modifiers}
+        if modifiers & 2 and not modifiers & 1:
+            text = ""
+            if command := _COMMANDS.get(name.lower()):
+                params["commands"] = ["redo" if command == "undo" and modifiers & 8 else command]
+        elif text and not (text.isascii() and text.isalnum()):
+            modifiers &= ~3  # AltGr, or Option on a Mac, only chose the character.
+        kind = "keyDown" if text else "rawKeyDown"
+        return {**params, "type": kind, "text": text, "modifiers": modifiers, "autoRepeat": repeat}

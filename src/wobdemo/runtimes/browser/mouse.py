@@ -1,0 +1,73 @@
+"""Turns VNC's pointer states into the moves, presses and releases that Chromium takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from wobdemo import events
+from wobdemo.events import PointerEvent
+
+# VNC's bit: the browser's name and bit.
+_BUTTONS = {events.LEFT: ("left", 1), events.RIGHT: ("right", 2), events.MIDDLE: ("middle", 4)}
+
+
+@dataclass(frozen=True)
+class _Press:
+    button: int
+    x: int
+    y: int
+    time_ms: int
+    count: int
+
+
+class Mouse:
+    def __init__(self) -> None:
+        self.place: tuple[int, int] | None = None
+        self.buttonmask = 0
+        self._last_press: _Press | None = None
+
+    def move(self, x: int, y: int) -> dict[str, Any]:
+        self.place = x, y
+        # Without the held button, a drag selects no text.
+        held = next((name for bit, (name, _) in _BUTTONS.items() if self.buttonmask & bit), "none")
+        return self._params("mouseMoved", held)
+
+    def clicks(self, event: PointerEvent, time_ms: int) -> Iterator[dict[str, Any]]:
+        for bit, (name, _) in _BUTTONS.items():
+            if (event.buttonmask ^ self.buttonmask) & bit:
+                self.buttonmask ^= bit
+                if down := event.buttonmask & bit:
+                    self._count_press(bit, event, time_ms)
+                count = self._last_press.count if self._last_press else 1
+                kind = "mousePressed" if down else "mouseReleased"
+                yield {**self._params(kind, name), "clickCount": count}
+
+    def notches(self, event: PointerEvent) -> list[tuple[int, int]]:
+        """How far, in pixels, each wheel button that goes down here scrolls."""
+        pressed = event.buttonmask & ~self.buttonmask
+        self.buttonmask = self.buttonmask & events.BUTTONS | event.buttonmask & ~events.BUTTONS
+        return [
+            (right * events.WHEEL_NOTCH_PIXELS, down * events.WHEEL_NOTCH_PIXELS)
+            for bit, (right, down) in events.WHEEL_DIRECTIONS.items()
+            if pressed & bit
+        ]
+
+    def _count_press(self, button: int, event: PointerEvent, time_ms: int) -> None:
+        """Chromium leaves the counting of clicks to the operating system, which here is us."""
+        last, count = self._last_press, 1
+        if (
+            last
+            and last.button == button
+            and time_ms - last.time_ms <= events.DOUBLE_CLICK_MS
+            and max(abs(event.x - last.x), abs(event.y - last.y)) <= events.DOUBLE_CLICK_PIXELS
+        ):
+            count = last.count + 1
+        self._last_press = _Press(button, event.x, event.y, time_ms, count)
+
+    def _params(self, kind: str, button: str) -> dict[str, Any]:
+        assert self.place
+        buttons = sum(mask for bit, (_, mask) in _BUTTONS.items() if self.buttonmask & bit)
+        x, y = self.place
+        return {"type": kind, "x": x, "y": y, "button": button, "buttons": buttons}

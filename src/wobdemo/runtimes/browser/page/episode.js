@@ -1,0 +1,139 @@
+// What the runtime calls. Each call that changes the page returns the episode's state.
+
+(() => {
+  const IMAGE_PATIENCE_MS = 5000;
+  const preloaded = [];
+  let pointer = null;
+  let hovered = null;
+  let ending = null;
+
+  const underPointer = () => pointer && document.elementFromPoint(...pointer);
+  let hoverChanges = 0;
+  const noteHover = (event) => event.isTrusted && (hoverChanges++, (hovered = event.target));
+  addEventListener("pointerover", noteHover, true);
+
+  // A late image would shift the layout at a different moment in each run.
+  function imagesLoaded(images) {
+    const loads = [...images].filter((image) => !image.complete && image.loading !== "lazy");
+    const done = (image) =>
+      new Promise((resolve) => {
+        image.addEventListener("load", resolve);
+        image.addEventListener("error", resolve);
+        realSetTimeout(resolve, IMAGE_PATIENCE_MS);
+      });
+    return loads.length ? Promise.all(loads.map(done)) : null;
+  }
+
+  function preloadStyleImages() {
+    const addresses = new Set();
+    for (const sheet of document.styleSheets) {
+      try {
+        for (const rule of sheet.cssRules) {
+          if (!rule.style || rule instanceof CSSFontFaceRule) continue;
+          for (const property of ["content", "background-image", "list-style-image"]) {
+            const address = /url\("(?!data:)(.+?)"\)/.exec(rule.style.getPropertyValue(property));
+            if (address) addresses.add(new URL(address[1], sheet.href ?? location.href).href);
+          }
+        }
+      } catch {
+        // A sheet from another site keeps its rules to itself.
+      }
+    }
+    for (const src of addresses) preloaded.push(Object.assign(new Image(), { src }));
+  }
+
+  // Keeps the first result: the page forgets it as soon as it starts another episode.
+  function watchForEnd() {
+    const endEpisode = core.endEpisode;
+    core.endEpisode = function (...args) {
+      try {
+        return endEpisode.apply(this, args);
+      } finally {
+        const finite = (value) => (Number.isFinite(value) ? value : null);
+        if (WOB_DONE_GLOBAL) {
+          ending ??= {
+            reward: finite(WOB_REWARD_GLOBAL),
+            raw: finite(WOB_RAW_REWARD_GLOBAL),
+            timedOut: args[2] === "timed out",
+          };
+        }
+      }
+    };
+  }
+
+  async function finishInstant() {
+    await clock.runDueTimers();
+    await imagesLoaded(document.images);
+    clock.syncAnimations();
+    scrolling.announce();
+    await clock.runDueTimers();
+  }
+
+  function state(hoverStale) {
+    return { time: clock.now(), ending, hoverStale, hoverChanges };
+  }
+
+  async function settle() {
+    await finishInstant();
+    return state(underPointer() !== hovered);
+  }
+
+  // MiniWoB's DOM leaves out what a list shows, and how far things are scrolled.
+  function enrich(node) {
+    const element = core.previousDOMInfo[node.ref];
+    if (element instanceof HTMLSelectElement) {
+      node.value = [...element.selectedOptions].map((option) => option.text).join(", ");
+    }
+    if (element?.scrollTop) node.scrollTop = element.scrollTop;
+    if (element?.scrollLeft) node.scrollLeft = element.scrollLeft;
+    if (typeof node.classes === "object") node.classes = node.classes.baseVal ?? "";
+    node.children.forEach(enrich);
+    return node;
+  }
+
+  const api = {
+    async begin(seed, dataMode, timeLimit) {
+      preloadStyleImages();
+      await clock.runDueTimers();
+      if (!core.cover_div) core.startEpisode();
+      core.countdownTimer = () => {}; // Its display is hidden.
+      if (timeLimit) core.EPISODE_MAX_TIME = timeLimit;
+      watchForEnd();
+      Math.seedrandom(seed);
+      core.setDataMode(dataMode);
+      core.startEpisodeReal();
+      await Promise.all([imagesLoaded(preloaded), document.fonts.status === "loading" && document.fonts.ready]);
+      await finishInstant();
+      const said = core.getUtterance();
+      return [String(said?.utterance ?? said), Math.round(core.EPISODE_MAX_TIME)];
+    },
+
+    // Stops early at the end, or when something else has come under the pointer.
+    async advance(time) {
+      while (!ending && clock.step(time)) {
+        await finishInstant();
+        if (underPointer() !== hovered) return state(true);
+      }
+      return state(false);
+    },
+
+    pointAt(x, y) {
+      pointer = [x, y];
+      return settle();
+    },
+
+    // Follows a move sent only to update hover. If that changed nothing, as in a drag that holds
+    // the pointer captive, another would not either.
+    async rehovered(changesBefore) {
+      if (hoverChanges === changesBefore) hovered = underPointer();
+      return settle();
+    },
+
+    settle,
+    pressScrollbar: scrolling.press,
+    dragScrollbar: (x, y) => (scrolling.drag(x, y), api.pointAt(x, y)),
+    wheel: (right, down) => (scrolling.wheel(...pointer, right, down), settle()),
+    dom: () => JSON.stringify(enrich(core.getDOMInfo())),
+  };
+  Object.defineProperty(window, "wobdemo", { value: api });
+})();

@@ -1,0 +1,175 @@
+"""Runs episodes in a tab. The same input at the same task times always does the same."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+from collections.abc import Callable
+from typing import Any
+
+from wobdemo.episode import Dom, Ending, Opening, Setup
+from wobdemo.errors import RuntimeLost, WobdemoError, cause_of
+from wobdemo.events import Event, KeyEvent, PointerEvent
+from wobdemo.runtimes.browser.finder import find_browser
+from wobdemo.runtimes.browser.keyboard import Keyboard
+from wobdemo.runtimes.browser.mouse import Mouse
+from wobdemo.runtimes.browser.tab import PageError, Tab
+from wobdemo.screen import TASK, Frame
+from wobdemo.tasks import Task
+
+_MAX_REHOVERS = 3  # A page may move things away from under the pointer for ever.
+
+
+class BrowserRuntime:
+    own_clock = True
+
+    def __init__(self) -> None:
+        self.browser = find_browser()
+        self.ending: Ending | None = None
+        self._tab: Tab | None = None
+        self._time_ms = 0
+        self._mouse, self._keyboard = Mouse(), Keyboard()
+        self._on_scrollbar = False
+
+    def begin(self, task: Task, setup: Setup, give_up: Callable[[], bool] = bool) -> Opening:
+        """Loads a fresh page, since a used one leaks text and timers. Replaces a dead browser."""
+        page_sha256 = page_hash(task)
+        if self._tab:
+            try:
+                return self._begin(task, setup, page_sha256)
+            except RuntimeLost:
+                self.close()
+        self._tab = Tab(self.browser)
+        return self._begin(task, setup, page_sha256)
+
+    def advance(self, time_ms: int) -> int:
+        while not self.ending and self._time_ms < time_ms:
+            self._settle(f"advance({time_ms})")
+        return self._time_ms
+
+    def send(self, event: Event) -> None:
+        if self.ending:  # The second half of a double click would start the page's next episode.
+            return
+        if isinstance(event, KeyEvent):
+            if params := self._keyboard.translate(event):
+                self._open_tab.dispatch("Input.dispatchKeyEvent", params)
+                self._settle("settle()")
+        else:
+            self._point(PointerEvent(*TASK.clamp(event.x, event.y), event.buttonmask))
+
+    def frame(self) -> Frame:
+        return self._open_tab.frame()
+
+    def dom(self) -> Dom | None:
+        try:
+            dom: Dom | None = json.loads(self.evaluate("wobdemo.dom()"))
+        except PageError:  # MiniWoB's reader gives up on some runs of text.
+            return None
+        return dom
+
+    def evaluate(self, expression: str) -> Any:
+        return self._open_tab.run(expression)
+
+    def close(self) -> None:
+        if self._tab:
+            self._tab.close()
+            self._tab = None
+
+    @property
+    def _open_tab(self) -> Tab:
+        if self._tab is None:
+            raise RuntimeLost("The browser has been closed. Begin a new episode.")
+        return self._tab
+
+    def _begin(self, task: Task, setup: Setup, page_sha256: str) -> Opening:
+        tab = self._open_tab
+        self._release_buttons()
+        self.ending, self._time_ms, self._on_scrollbar = None, 0, False
+        self._mouse, self._keyboard = Mouse(), Keyboard()
+        tab.open(task.page, f"seed={setup.seed}&epoch={setup.epoch_ms}", not task.built_in)
+        arguments = json.dumps([setup.seed, setup.data_mode, setup.time_limit_ms])
+        try:
+            instruction, time_limit_ms = tab.run(f"wobdemo.begin(...{arguments})")
+        except PageError as error:
+            raise WobdemoError(
+                f"{task.page}: the episode does not start: {error}. A task page loads"
+                " ../core/core.js, defines genProblem(), and has a #query element."
+            ) from None
+        tab.frame()  # Input is dropped until a page has been drawn.
+        self._settle("settle()")
+        return Opening(
+            instruction,
+            setup.seed,
+            setup.data_mode,
+            time_limit_ms,
+            setup.epoch_ms,
+            miniwob=_miniwob_version(),
+            browser=self.browser.version,
+            page=None if task.built_in else str(task.page),
+            page_sha256=page_sha256,
+        )
+
+    def _release_buttons(self) -> None:
+        """The browser remembers held buttons, and where the pointer is, from page to page."""
+        if place := self._mouse.place:
+            for params in self._mouse.clicks(PointerEvent(*place), self._time_ms):
+                self._dispatch_mouse(params)
+            self._dispatch_mouse(self._mouse.move(-1, -1))
+
+    def _point(self, event: PointerEvent) -> None:
+        x, y = event.x, event.y
+        if (x, y) != self._mouse.place:
+            params = self._mouse.move(x, y)
+            if self._on_scrollbar:
+                self._settle(f"dragScrollbar({x}, {y})")
+            else:
+                self._dispatch_mouse(params)
+                self._settle(f"pointAt({x}, {y})")
+        for params in self._mouse.clicks(event, self._time_ms):
+            if not self.ending:
+                self._click(params, x, y)
+        for right, down in self._mouse.notches(event):
+            if not self.ending:
+                self._settle(f"wheel({right}, {down})")
+
+    def _click(self, params: dict[str, Any], x: int, y: int) -> None:
+        # Native scrollbars move with real frames, which a replay cannot repeat. Ours is a script.
+        if params["type"] == "mousePressed" and params["buttons"] == 1 and not self._on_scrollbar:
+            self._on_scrollbar = self.evaluate(f"wobdemo.pressScrollbar({x}, {y})")
+        if not self._on_scrollbar:
+            self._dispatch_mouse(params)
+        elif not params["buttons"]:
+            self._on_scrollbar = False
+            self._dispatch_mouse(self._mouse.move(x, y))
+        self._settle(f"pointAt({x}, {y})" if self._on_scrollbar else "settle()")
+
+    def _dispatch_mouse(self, params: dict[str, Any]) -> None:
+        params["modifiers"] = self._keyboard.modifiers
+        self._open_tab.dispatch("Input.dispatchMouseEvent", params)
+
+    def _settle(self, call: str) -> None:
+        state = self.evaluate(f"wobdemo.{call}")
+        self._time_ms, place = state["time"], self._mouse.place
+        # The browser would update hover at its next real frame, at a different time in each run.
+        for _ in range(_MAX_REHOVERS):
+            if state["ending"] or self._on_scrollbar or not (state["hoverStale"] and place):
+                break
+            self._dispatch_mouse(self._mouse.move(*place))
+            state = self.evaluate(f"wobdemo.rehovered({state['hoverChanges']})")
+        if ending := state["ending"]:
+            self.ending = Ending(self._time_ms, ending["reward"], ending["raw"], ending["timedOut"])
+
+
+def page_hash(task: Task) -> str:
+    try:
+        return hashlib.sha256(task.page.read_bytes()).hexdigest()
+    except OSError as error:
+        raise WobdemoError(f"{task.page}: cannot be read: {cause_of(error)}.") from None
+
+
+@functools.cache
+def _miniwob_version() -> str:
+    import importlib.metadata
+
+    return importlib.metadata.version("miniwob")

@@ -1,0 +1,102 @@
+"""Joins a demonstrator to a runtime, episode after episode."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from wobdemo.episode import Source
+from wobdemo.errors import RuntimeLost, WobdemoError
+from wobdemo.plan import Plan
+from wobdemo.recorder import Recorder, Result
+from wobdemo.runtimes import Runtime
+from wobdemo.take import Take
+
+_MAX_CRASHES_IN_A_ROW = 3
+_MAX_FAILURES_IN_A_ROW = 100
+
+
+class Demonstrator(Protocol):
+    source: Source
+
+    def await_turn(self, session: Session) -> None:
+        """Returns when the next episode may begin, or when the session is over."""
+
+    def play(self, take: Take, session: Session) -> bool:
+        """Acts until the take ends or is given up. False if its end must not count."""
+
+
+class Session:
+    def __init__(
+        self,
+        runtime: Runtime,
+        demonstrator: Demonstrator,
+        recorder: Recorder,
+        plan: Plan,
+        seconds: float | None = None,
+        report: Callable[[Result | str], None] = lambda _: None,
+    ) -> None:
+        self.plan = plan
+        self.stopping = False
+        self._runtime, self._demonstrator, self._recorder = runtime, demonstrator, recorder
+        self._deadline = time.monotonic() + (seconds or math.inf)
+        self._report = report
+        self._crashes = 0
+
+    def stop(self) -> None:
+        """Leaves the running episode incomplete. Safe to call from a signal handler."""
+        self.stopping = True
+
+    def is_over(self) -> bool:
+        """Whether no further episode is to begin."""
+        return self.stopping or time.monotonic() >= self._deadline or self.plan.finished
+
+    def run(self) -> None:
+        try:
+            with self._recorder.writing():
+                while not self.is_over():
+                    self._demonstrator.await_turn(self)
+                    if not self.is_over():
+                        self._run_episode()
+        finally:
+            self._recorder.close()
+
+    def _run_episode(self) -> None:
+        task, setup = self.plan.next_turn()
+        opening = self._runtime.begin(task, setup, self.is_over)
+        if opening is None:
+            return
+        take = self._recorder.start(self._runtime, task, opening)
+        counts = False
+        try:
+            counts = self._demonstrator.play(take, self)
+            self._crashes = 0
+        except RuntimeLost as error:
+            self._crashes += 1
+            counts = take.ending is not None
+            if self._crashes >= _MAX_CRASHES_IN_A_ROW or not self._runtime.own_clock:
+                raise
+            self._report(f"{error} A new one is being started.")
+        except OSError:
+            self._recorder.close(failed=True)
+            raise
+        finally:
+            if result := self._recorder.finish(take, counts):
+                self.plan.results.append(result)
+                self._report(result)
+        self._check_for_hope(task.name)
+
+    def _check_for_hope(self, task: str) -> None:
+        """A program that never succeeds would fill the disk on its way to a quota."""
+        if self._demonstrator.source == "human" or not self.plan.needs_successes:
+            return
+        recent = [one for one in self.plan.results if one.task == task][-_MAX_FAILURES_IN_A_ROW:]
+        if len(recent) == _MAX_FAILURES_IN_A_ROW and all(
+            one.outcome != "success" for one in recent
+        ):
+            raise WobdemoError(
+                f"The agent failed {task} {_MAX_FAILURES_IN_A_ROW} times in a row, so the quota is"
+                " out of reach. Mend the agent, or use --episodes in place of --quota."
+            )

@@ -1,0 +1,1 @@
+"""Episodes as mp4 and GIF."""
