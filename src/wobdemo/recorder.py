@@ -24,7 +24,6 @@ from wobdemo.take import Take
 from wobdemo.tasks import Task
 
 MIN_FREE_BYTES = 5 << 20
-_MAX_OPEN_RECORDINGS = 32  # Four files each, and macOS allows a process 256.
 
 
 @dataclass
@@ -70,8 +69,6 @@ class Recorder:
 
     def start(self, runtime: Runtime, task: Task, opening: Opening) -> Take:
         if task.name not in self._writers:
-            if len(self._writers) >= _MAX_OPEN_RECORDINGS:
-                self._writers.popitem()[1].close()
             name = f"{int(time.time())}-{self._id}-{next(self._numbers)}"
             manifest = Manifest(task.name, self._source, self._demonstrator)
             folder = self.output / task.env_id / name

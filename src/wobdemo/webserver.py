@@ -1,4 +1,4 @@
-"""A guarded server for our own pages: loopback only, with a token, and checks of Host and Origin."""
+"""A guarded server for our own pages: loopback only, a token, and checks of Host and Origin."""
 
 from __future__ import annotations
 

@@ -41,7 +41,7 @@ def _print_table(episodes: Iterable[Episode]) -> None:
         total += 1
         if episode.path != path:
             path = episode.path
-            who = ", ".join(filter(None, [episode.source, episode.demonstrator]))
+            who = ", ".join(filter(None, dict.fromkeys([episode.source, episode.demonstrator])))
             out(f"{path} ({who})")
         reward = "?" if episode.reward is None else f"{episode.reward:.2f}"
         state = episode.outcome if episode.complete else "incomplete"

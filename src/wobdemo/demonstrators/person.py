@@ -98,6 +98,6 @@ class Person:
                 self._must_start = True
             case "finish":
                 session.stop()
-            case "discard" | "restore" if command.number in range(len(results)):
+            case "discard" | "restore" if 0 <= command.number < len(results):
                 results[command.number].mark(command.name == "discard")
                 self.publish_progress(session.plan)

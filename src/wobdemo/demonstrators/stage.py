@@ -56,7 +56,8 @@ class Seat:
 @dataclass(frozen=True)
 class Command:
     name: Literal["join", "leave", "start", "pause", "finish", "discard", "restore"]
-    number: int | None = None
+    number: int = -1
+    """Of the result to discard or restore."""
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,8 @@ class PixelFormat:
     def components(self, data: bytes) -> NDArray[np.int64]:
         """Red, green and blue of each pixel, from 0 to the format's own maxima."""
         values = np.frombuffer(data, self._dtype).astype(np.int64)[:, None]
-        return (values >> np.array(self.shifts)) & np.array(self.maxima)
+        parts: NDArray[np.int64] = (values >> np.array(self.shifts)) & np.array(self.maxima)
+        return parts
 
     def scale(self, components: NDArray[np.int64]) -> Frame:
         maxima = np.array(self.maxima)

@@ -103,5 +103,5 @@ class _Page:
                     del self._unshown[serial]
                 return drawn if message["shown"] else None
             case name if name in _COMMANDS:
-                return Command(name, int(message["number"]) if "number" in message else None)
+                return Command(name, int(message.get("number", -1)))
         return None

@@ -50,6 +50,7 @@ class RecordingWriter:
 
     def begin(self, opening: Opening, frame: Frame, dom: Dom | None) -> None:
         if self.index >= 0:
+            self._open(self.folder)
             return self._begin(opening, frame, dom)
         # The folder gets its name only once it can be read.
         self.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -96,6 +97,7 @@ class RecordingWriter:
         self._append(layout.REWARDS, rows + self._row(ending.time_ms, "text", said))
         os.fsync(self._files[layout.REWARDS])
         self._origin_ms = self._last_ms + _GAP_MS
+        self._release()  # With 130 tasks taking turns, there would be too many open files.
 
     def reach(self, time_ms: int) -> None:
         """Shows in both streams that they are whole up to this time."""
@@ -105,10 +107,19 @@ class RecordingWriter:
     def close(self, failed: bool = False) -> None:
         """After a failed write the files may end in mid-block, where a trailer would be damage."""
         with contextlib.suppress(OSError):
-            if self._files and not failed:
+            if self.index >= 0 and not failed:
+                self._open(self.folder)
                 for name in layout.STREAMS:
                     self._append(name, fbs.trailer(self._start + self._last_ms / 1000))
                 self._sync()
+        self._release()
+
+    def _open(self, folder: Path, flags: int = 0) -> None:
+        for name in _APPENDED:
+            if name not in self._files:
+                self._files[name] = os.open(folder / name, os.O_WRONLY | os.O_APPEND | flags, 0o666)
+
+    def _release(self) -> None:
         while self._files:
             os.close(self._files.popitem()[1])
 
@@ -123,17 +134,18 @@ class RecordingWriter:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-        for name in _APPENDED:
-            self._files[name] = os.open(draft / name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+        self._open(draft, os.O_CREAT)
         self._append(layout.REWARDS, b'{"version": 1, "_debug_version": "0.0.1"}\n')
         for name in layout.STREAMS:
             self._append(name, fbs.header(self._start))
         pixel_format = self._encoder.pixel_format
         server, client = handshake_to_record(ServerInit(SCREEN.width, SCREEN.height, pixel_format))
-        client += map(
-            encode_client_message,
-            [pixel_format, SetEncodings((self._encoder.encoding,)), UpdateRequest(False, SCREEN)],
+        requests = (
+            pixel_format,
+            SetEncodings((self._encoder.encoding,)),
+            UpdateRequest(False, SCREEN),
         )
+        client += [encode_client_message(request) for request in requests]
         for message in server:
             self._serve(0, message)
         for message in client:

@@ -17,8 +17,8 @@ from wobdemo.errors import WobdemoError
 MIN_VERSION = 135
 REMEDY = (
     f"Install Chrome or Chromium {MIN_VERSION} or later (`apt install chromium-headless-shell"
-    " fonts-liberation`, or `pip install playwright && playwright install chromium-headless-shell`),"
-    " or set WOBDEMO_BROWSER to one."
+    " fonts-liberation`, or `pip install playwright && playwright install"
+    " chromium-headless-shell`), or set WOBDEMO_BROWSER to one."
 )
 
 _SHELLS = ("chromium-headless-shell", "chrome-headless-shell")

@@ -62,10 +62,7 @@ class BrowserRuntime:
         return self._open_tab.frame()
 
     def dom(self) -> Dom | None:
-        try:
-            dom: Dom | None = json.loads(self.evaluate("wobdemo.dom()"))
-        except PageError:  # MiniWoB's reader gives up on some runs of text.
-            return None
+        dom: Dom | None = json.loads(self.evaluate("wobdemo.dom()"))
         return dom
 
     def evaluate(self, expression: str) -> Any:

@@ -186,4 +186,5 @@ def _page_script() -> str:
     folder = Path(__file__).with_name("page")
     style = json.dumps((folder / "page.css").read_text("utf-8"))
     body = "\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS)
-    return f"if (window === top && location.search) {{(() => {{\nconst STYLE = {style};\n{body}\n}})()}}"
+    scope = f"(() => {{\nconst STYLE = {style};\n{body}\n}})()"
+    return f"if (window === top && location.search) {scope}"

@@ -6,6 +6,7 @@
   let pointer = null;
   let hovered = null;
   let ending = null;
+  let finalDom = null;
 
   const underPointer = () => pointer && document.elementFromPoint(...pointer);
   let hoverChanges = 0;
@@ -70,10 +71,13 @@
   }
 
   function state(hoverStale) {
+    if (ending) finalDom ??= readDom(); // Later frames may still change hover.
     return { time: clock.now(), ending, hoverStale, hoverChanges };
   }
 
   async function settle() {
+    // A list scrolls to its chosen option in a task of its own, just after the input.
+    if (document.activeElement instanceof HTMLSelectElement) await new Promise(realSetTimeout);
     await finishInstant();
     return state(underPointer() !== hovered);
   }
@@ -89,6 +93,14 @@
     if (typeof node.classes === "object") node.classes = node.classes.baseVal ?? "";
     node.children.forEach(enrich);
     return node;
+  }
+
+  function readDom() {
+    try {
+      return JSON.stringify(enrich(core.getDOMInfo()));
+    } catch {
+      return "null"; // MiniWoB's reader gives up on some runs of text.
+    }
   }
 
   const api = {
@@ -133,7 +145,7 @@
     pressScrollbar: scrolling.press,
     dragScrollbar: (x, y) => (scrolling.drag(x, y), api.pointAt(x, y)),
     wheel: (right, down) => (scrolling.wheel(...pointer, right, down), settle()),
-    dom: () => JSON.stringify(enrich(core.getDOMInfo())),
+    dom: () => finalDom ?? readDom(),
   };
   Object.defineProperty(window, "wobdemo", { value: api });
 })();

@@ -80,14 +80,18 @@ const scrolling = (() => {
   // Scroll events too come with real frames, so ours take their place.
   addEventListener("scroll", (event) => event.isTrusted && event.stopImmediatePropagation(), true);
 
-  function announce() {
+  function* moved() {
     if (scrollX || scrollY) scrollTo(0, 0); // Focusing something off the edge would shift the task.
     for (const element of document.body.querySelectorAll(":not(svg *, option)")) {
-      const [left, top] = announced.get(element) ?? [0, 0];
-      if (left !== element.scrollLeft || top !== element.scrollTop) {
-        announced.set(element, [element.scrollLeft, element.scrollTop]);
-        element.dispatchEvent(new Event("scroll"));
-      }
+      const place = announced.get(element) ?? [0, 0];
+      if (place[0] !== element.scrollLeft || place[1] !== element.scrollTop) yield [element, place];
+    }
+  }
+
+  function announce() {
+    for (const [element] of moved()) {
+      announced.set(element, [element.scrollLeft, element.scrollTop]);
+      element.dispatchEvent(new Event("scroll"));
     }
   }
 
@@ -97,9 +101,7 @@ const scrolling = (() => {
 
   function undoAutoscroll() {
     if (!pressed) return;
-    for (let element = pressed; element; element = element.parentElement) {
-      element.scrollTo(...(announced.get(element) ?? [0, 0]));
-    }
+    for (const [element, place] of moved()) element.scrollTo(...place);
     realAnimationFrame(undoAutoscroll);
   }
 

@@ -1,0 +1,60 @@
+"""Makes sure of a browser: one that is installed, else Playwright's, else the system's package."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from wobdemo.errors import WobdemoError
+from wobdemo.runtimes.browser.finder import find_browser
+
+PLAYWRIGHT = [[sys.executable, "-m", "playwright", "install", "chromium-headless-shell"]]
+AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
+# Liberation has the metrics of Arial, for which the task pages are laid out.
+PACKAGES = {
+    "apt-get": [
+        [*AS_ROOT, "apt-get", "update", "-qq"],
+        [
+            *AS_ROOT,
+            "apt-get",
+            "install",
+            "-y",
+            "-qq",
+            "chromium-headless-shell",
+            "fonts-liberation",
+        ],
+    ],
+    "dnf": [[*AS_ROOT, "dnf", "install", "-y", "chromium", "liberation-fonts"]],
+    "pacman": [[*AS_ROOT, "pacman", "-S", "--noconfirm", "chromium", "ttf-liberation"]],
+    "brew": [["brew", "install", "--cask", "google-chrome"]],
+}
+
+
+def problem():
+    try:
+        find_browser()
+    except WobdemoError as error:
+        return error
+    return None
+
+
+def attempt(commands):
+    for command in commands:
+        print("Providing a browser:", *command, file=sys.stderr)
+        try:
+            subprocess.run(command, check=True, timeout=900)
+        except (OSError, subprocess.SubprocessError):
+            print("That did not work.", file=sys.stderr)
+            return
+
+
+def main():
+    ways = [PLAYWRIGHT, *(steps for tool, steps in PACKAGES.items() if shutil.which(tool))]
+    if "WOBDEMO_BROWSER" not in os.environ:
+        while problem() and ways:
+            attempt(ways.pop(0))
+    sys.exit(problem())
+
+
+if __name__ == "__main__":
+    main()

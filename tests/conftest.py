@@ -1,0 +1,85 @@
+import contextlib
+import itertools
+import tarfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import Background, shared
+from wobdemo.runtimes.browser.finder import find_browser
+from wobdemo.runtimes.browser.runtime import BrowserRuntime
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path_factory, monkeypatch):
+    """No test may touch the user's recordings or marks."""
+    home = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("WOBDEMO_DIR", str(home / "woball"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
+
+
+@pytest.fixture(scope="session")
+def runtime():
+    with contextlib.closing(BrowserRuntime()) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def click_button_2017(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("2017")
+    with tarfile.open(shared("recordings/demo-ClickButton.tgz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "demo-ClickButton"
+
+
+@pytest.fixture
+def background(tmp_path_factory):
+    started, logs, numbers = [], tmp_path_factory.mktemp("logs"), itertools.count()
+
+    def start(*arguments, **options):
+        started.append(Background(logs / str(next(numbers)), arguments, **options))
+        return started[-1]
+
+    yield start
+    for command in started:
+        command.process.terminate()
+        try:
+            command.process.wait(20)
+        finally:
+            command.process.kill()
+
+
+@pytest.fixture(scope="module")
+def second_browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser().path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_page(second_browser):
+    contexts, errors = [], []
+
+    def open_page(**options):
+        contexts.append(second_browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors

@@ -1,0 +1,131 @@
+import contextlib
+import shutil
+import time
+
+import numpy as np
+import pytest
+
+from tests.support import require_program
+from wobdemo import KeyEvent, PointerEvent, WobdemoError, tasks
+from wobdemo.dom import Node
+from wobdemo.episode import Setup
+from wobdemo.runtimes.browser.finder import find_browser
+from wobdemo.runtimes.browser.runtime import BrowserRuntime
+
+
+def begin(runtime, name, seed=1, **setup):
+    return runtime.begin(tasks.resolve(str(name)), Setup(seed, **setup))
+
+
+def click(runtime, target):
+    x, y = target.centre if isinstance(target, Node) else target
+    for mask in (1, 0):
+        runtime.send(PointerEvent(int(x), int(y), mask))
+
+
+def press(runtime, *chords):
+    for event in (event for chord in chords for event in KeyEvent.build(chord)):
+        runtime.send(event)
+
+
+def node(runtime, selector):
+    return Node(runtime.dom()).one(selector)
+
+
+def test_all_tasks_show_an_instruction_and_end(runtime):
+    for name in tasks.built_in():
+        opening, frame = begin(runtime, name), runtime.frame()
+        assert opening.instruction, name
+        assert "object Object" not in opening.instruction, name
+        assert frame[0, 0].tolist() == frame[49, 159].tolist() == [255, 255, 0], name
+        assert not (frame[209] == 0x55).all(), f"{name} shows the grey behind the page"
+        runtime.advance(opening.time_limit_ms)
+        assert runtime.ending, name
+
+
+def test_a_click_lands_where_it_was_aimed(runtime):
+    begin(runtime, "click-test")
+    runtime.evaluate("addEventListener('click', e => window.landed = [e.pageX, e.pageY])")
+    click(runtime, (80, 205))
+    assert runtime.evaluate("landed") == [80, 205]
+
+
+def test_time_passes_only_when_advanced(runtime):
+    begin(runtime, "chase-circle")
+    first = runtime.frame()
+    time.sleep(0.2)
+    assert np.array_equal(runtime.frame(), first)
+    runtime.advance(1000)
+    assert not np.array_equal(runtime.frame(), first)
+
+
+def test_the_first_result_is_kept_through_a_double_click(runtime):
+    begin(runtime, "click-test", time_limit_ms=4000)
+    button = node(runtime, "button")
+    runtime.advance(1000)
+    click(runtime, button)
+    click(runtime, button)
+    assert runtime.advance(9000) == 1000
+    assert (runtime.ending.reward, runtime.ending.raw_reward) == (0.75, 1)
+
+
+def test_nothing_leaks_into_the_next_episode(runtime):
+    begin(runtime, "copy-paste")
+    first = runtime.frame()
+    click(runtime, node(runtime, "textarea"))
+    press(runtime, "ctrl-a", "ctrl-c", "x")
+    runtime.send(KeyEvent.by_name("ctrl"))
+    runtime.send(PointerEvent(40, 140, 1))
+    begin(runtime, "copy-paste")
+    assert np.array_equal(runtime.frame(), first)
+    click(runtime, node(runtime, "#answer-input"))
+    press(runtime, "ctrl-v", "é", "-", "語")
+    assert node(runtime, "#answer-input").value == "é-語"
+
+
+def test_scrollbars_can_be_dragged_and_clicked(runtime):
+    begin(runtime, "scroll-text", seed=8)
+    area = node(runtime, "#text-area")
+    x, y = int(area.right) - 6, int(area.top) + 8
+    for event in [PointerEvent(x, y, 1), PointerEvent(x - 20, 209, 1), PointerEvent(x - 20, 209)]:
+        runtime.send(event)
+    end = runtime.evaluate(
+        "(a => a.scrollHeight - a.clientHeight)(document.querySelector('textarea'))"
+    )
+    assert node(runtime, "#text-area").fields["scrollTop"] == end > 100
+    click(runtime, (x, y))
+    assert end - 100 < node(runtime, "#text-area").fields["scrollTop"] < end - 60
+
+
+def test_data_mode_reaches_the_page(runtime):
+    said = {
+        begin(runtime, "click-test-transfer", data_mode=m).instruction for m in ("train", "test")
+    }
+    assert said == {"Click button ONE.", "Click button TWO."}
+
+
+def test_a_copy_of_a_page_works_anywhere_and_a_broken_one_is_named(runtime, tmp_path):
+    page = shutil.copy(tasks.resolve("click-button").page, tmp_path / "my #1?.html")
+    assert begin(runtime, page).instruction == begin(runtime, "click-button").instruction
+    page.write_text("<p>Hello</p>")
+    with pytest.raises(WobdemoError, match=r"my #1\?.html.*core.js"):
+        begin(runtime, page)
+
+
+def test_full_chromium_lays_out_and_plays_like_the_shell(runtime, monkeypatch):
+    monkeypatch.setenv("WOBDEMO_BROWSER", require_program("chromium"))
+    with contextlib.closing(BrowserRuntime()) as full:
+        for one in (runtime, full):
+            begin(one, "scroll-text")
+            click(one, node(one, "#answer-input"))
+            press(one, "a")
+        assert full.dom() == runtime.dom()
+        assert full.frame()[0, 0].tolist() == [255, 255, 0]
+
+
+def test_an_old_browser_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "chrome").write_text("#!/bin/sh\necho Chromium 120.0.1.2")
+    (tmp_path / "chrome").chmod(0o755)
+    monkeypatch.setenv("WOBDEMO_BROWSER", str(tmp_path / "chrome"))
+    with pytest.raises(WobdemoError, match=r"is version 120.*135 or later"):
+        find_browser()

@@ -1,0 +1,85 @@
+"""What the tests share."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+WOBDEMO = [sys.executable, "-m", "wobdemo"]
+
+
+def require(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def require_program(name):
+    require(shutil.which(name), f"{name} is not installed")
+    return shutil.which(name)
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    require(path.exists(), f"the real sample {name} is not beside this checkout")
+    return path
+
+
+def run(*arguments, status=0, **options):
+    """Runs the command as a user would. No command may ever show a traceback."""
+    done = subprocess.run(
+        [*WOBDEMO, *map(str, arguments)], capture_output=True, text=True, timeout=200, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def json_lines(*arguments, **options):
+    return [json.loads(line) for line in run(*arguments, "--json", **options).stdout.splitlines()]
+
+
+def eventually(look, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.02)
+    return found
+
+
+class Background:
+    """A command that runs while the test goes on."""
+
+    def __init__(self, log, arguments, **options):
+        self.out, self.err = log.with_suffix(".out"), log.with_suffix(".err")
+        with self.out.open("w") as out, self.err.open("w") as err:
+            self.process = subprocess.Popen(
+                [*WOBDEMO, *map(str, arguments)], stdout=out, stderr=err, **options
+            )
+
+    @property
+    def said(self):
+        return self.out.read_text() + self.err.read_text()
+
+    def wait_for(self, words, seconds=60):
+        """The first line that holds the words."""
+
+        def look():
+            ended = self.process.poll() is not None
+            line = next((line for line in self.said.splitlines() if words in line), None)
+            assert line or not ended, self.said
+            return line
+
+        return eventually(look, seconds)
+
+    def finish(self, status=0, signal=None):
+        if signal:
+            self.process.send_signal(signal)
+        assert self.process.wait(60) == status, self.said
+        assert "Traceback" not in self.said, self.said
+        return self.said
