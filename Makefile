@@ -7,7 +7,13 @@ SCRIPTED := click-button enter-text drag-box choose-list copy-paste \
 # Shells also set ENV, to a start-up file, so only one on make's command line counts.
 RECORD := $(if $(filter command line,$(origin ENV)),$(ENV),$(SCRIPTED))
 
-.PHONY: install demo lint test clean
+# URL is the 2017 Makefile's name for the image in which to run the tasks.
+IN_IMAGE := $(if $(filter command line,$(origin URL)),--image '$(URL)')
+
+IMAGE := wobdemo
+BASE := debian:bookworm-slim
+
+.PHONY: install demo image lint test test-all clean
 
 install: .venv/.installed
 	@$(BIN)/python scripts/provide_browser.py
@@ -19,7 +25,10 @@ install: .venv/.installed
 	touch $@
 
 demo: install
-	exec $(BIN)/wobdemo record --video out.mp4 $(RECORD)
+	exec $(BIN)/wobdemo record --video out.mp4 $(IN_IMAGE) $(RECORD)
+
+image:
+	docker build $(BUILD_FLAGS) --build-arg BASE='$(BASE)' --tag '$(IMAGE)' --file docker/Dockerfile .
 
 lint: install
 	$(BIN)/ruff check .
@@ -28,7 +37,15 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not slow'
+
+# Adds what is slow to set up: the image's build, and Universe in its Python 3.6.
+test-all: test .legacy/.installed
+	$(BIN)/pytest -m slow
+
+.legacy/.installed: scripts/provide_universe.sh
+	scripts/provide_universe.sh .legacy
+	touch $@
 
 clean:
 	rm -rf .venv .legacy build dist

@@ -1,11 +1,12 @@
 import contextlib
 import itertools
+import subprocess
 import tarfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import Background, shared
+from tests.support import Background, require_program, shared
 from wobdemo.runtimes.browser.finder import find_browser
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 
@@ -57,6 +58,32 @@ def background(tmp_path_factory):
             command.process.wait(20)
         finally:
             command.process.kill()
+
+
+@pytest.fixture
+def served(background):
+    """A running `wobdemo serve`, with its `address`."""
+    command = background("serve", "--vnc-port", 0)
+    command.address = command.wait_for("vnc://")
+    return command
+
+
+@pytest.fixture
+def spawn():
+    """Starts other people's programs, and ends them after the test."""
+    started = []
+
+    def start(program, *arguments, **options):
+        options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **options}
+        started.append(
+            subprocess.Popen([require_program(program), *map(str, arguments)], **options)
+        )
+        return started[-1]
+
+    yield start
+    for process in reversed(started):
+        process.terminate()
+        process.communicate()
 
 
 @pytest.fixture(scope="module")

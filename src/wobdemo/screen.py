@@ -23,6 +23,13 @@ class Box(NamedTuple):
     def holds(self, x: float, y: float) -> bool:
         return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
 
+    def within(self, other: "Box") -> "Box | None":
+        """The part that lies in the other box."""
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        width = min(self.x + self.width, other.x + other.width) - x
+        height = min(self.y + self.height, other.y + other.height) - y
+        return Box(x, y, width, height) if width > 0 and height > 0 else None
+
     def clamp(self, x: int, y: int) -> tuple[int, int]:
         return (
             min(max(x, self.x), self.x + self.width - 1),

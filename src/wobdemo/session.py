@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from wobdemo.episode import Source
+from wobdemo.episode import Setup, Source
 from wobdemo.errors import RuntimeLost, WobdemoError
 from wobdemo.plan import Plan
 from wobdemo.recorder import Recorder, Result
 from wobdemo.runtimes import Runtime
 from wobdemo.take import Take
+from wobdemo.tasks import Task
 
 _MAX_CRASHES_IN_A_ROW = 3
 _MAX_FAILURES_IN_A_ROW = 100
@@ -40,10 +41,11 @@ class Session:
     ) -> None:
         self.plan = plan
         self.stopping = False
-        self._runtime, self._demonstrator, self._recorder = runtime, demonstrator, recorder
+        self.runtime, self._demonstrator, self._recorder = runtime, demonstrator, recorder
         self._deadline = time.monotonic() + (seconds or math.inf)
         self._report = report
         self._crashes = 0
+        self._turn: tuple[Task, Setup] | None = None
 
     def stop(self) -> None:
         """Leaves the running episode incomplete. Safe to call from a signal handler."""
@@ -64,11 +66,12 @@ class Session:
             self._recorder.close()
 
     def _run_episode(self) -> None:
-        task, setup = self.plan.next_turn()
-        opening = self._runtime.begin(task, setup, self.is_over)
+        task, setup = self._turn = self._turn or self.plan.next_turn()
+        opening = self.runtime.begin(task, setup)
         if opening is None:
             return
-        take = self._recorder.start(self._runtime, task, opening)
+        self._turn = None
+        take = self._recorder.start(self.runtime, task, opening)
         counts = False
         try:
             counts = self._demonstrator.play(take, self)
@@ -76,7 +79,7 @@ class Session:
         except RuntimeLost as error:
             self._crashes += 1
             counts = take.ending is not None
-            if self._crashes >= _MAX_CRASHES_IN_A_ROW or not self._runtime.own_clock:
+            if self._crashes >= _MAX_CRASHES_IN_A_ROW or not self.runtime.own_clock:
                 raise
             self._report(f"{error} A new one is being started.")
         except OSError:

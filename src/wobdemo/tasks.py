@@ -71,6 +71,10 @@ def resolve(name: str) -> Task:
     """The task for any of its names, or for the path of the user's own page."""
     if name.lower().endswith((".html", ".htm")):
         return _from_page(Path(os.path.expanduser(name)))
+    return by_name(name)
+
+
+def by_name(name: str) -> Task:
     by_key = {_key(task.name): task for task in built_in().values()}
     if task := by_key.get(_key(name)):
         return task

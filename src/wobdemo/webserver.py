@@ -16,7 +16,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
-from wobdemo.errors import WobdemoError, cause_of
+from wobdemo import sockets
 
 Route = Callable[[str, dict[str, str]], tuple[str, bytes] | None]
 """From a path and its query to a content type and a body."""
@@ -43,20 +43,15 @@ class LocalServer:
         self._token = secrets.token_urlsafe(16)
         self._files = {f"/{file.name}": file for file in static.iterdir() if file.suffix in _TYPES}
         self._on_socket, self._route = on_socket, route
-        try:
-            self._server = serve(
-                self._handle,
-                "127.0.0.1",
-                port,
-                process_request=self._answer,
-                max_size=1 << 16,
-                close_timeout=1,
-                logger=quiet_logger,
-            )
-        except OSError as error:
-            raise WobdemoError(
-                f"Port {port} cannot be used: {cause_of(error)}. Choose another with --port."
-            ) from None
+        self._server = serve(
+            self._handle,
+            sock=sockets.listen("127.0.0.1", port, "--port"),
+            process_request=self._answer,
+            max_size=1 << 16,
+            open_timeout=2,  # Closing waits for the spare connections that browsers open.
+            close_timeout=1,
+            logger=quiet_logger,
+        )
         self.url = f"http://127.0.0.1:{self._server.socket.getsockname()[1]}/?token={self._token}"
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
 

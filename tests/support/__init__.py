@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -30,10 +31,37 @@ def shared(name):
     return path
 
 
-def run(*arguments, status=0, **options):
+def legacy_python():
+    python = ROOT / ".legacy/bin/python"
+    require(python.exists(), "Universe's Python 3.6 is not set up; `make test-all` does that")
+    return python
+
+
+def bound_by_permissions():
+    """A command prefix under which even root must obey a file's mode."""
+    if os.geteuid():
+        return []
+    return [require_program("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def run(*arguments, status=0, prefix=(), **options):
     """Runs the command as a user would. No command may ever show a traceback."""
     done = subprocess.run(
-        [*WOBDEMO, *map(str, arguments)], capture_output=True, text=True, timeout=200, **options
+        [*prefix, *WOBDEMO, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=200,
+        **options,
     )
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-_COMMANDS = ("record", "render", "ls", "tasks")
+_COMMANDS = ("record", "render", "ls", "tasks", "serve", "extract-app", "doctor")
 
 
 class _Commands(click.Group):

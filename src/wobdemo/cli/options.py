@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from wobdemo.episode import Episode
     from wobdemo.filters import Filters
 
-DEFAULT_FOLDER = "/tmp/woball"
 Command = Callable[..., None]
 
 
@@ -34,6 +34,25 @@ def fps(help: str) -> Callable[[Command], Command]:
     return click.option("-f", "--fps", type=kind, default=12.0, show_default="12", help=help)
 
 
+PORT = click.IntRange(0, 65535)
+output_folder = click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    default="/tmp/woball",
+    envvar="WOBDEMO_DIR",
+    show_default=True,
+    show_envvar=True,
+    help="The folder to record into.",
+)
+password = click.option(
+    "--password",
+    default="openai",
+    envvar="WOBDEMO_PASSWORD",
+    show_default=True,
+    show_envvar=True,
+    help="For VNC, which uses the first 8 characters.",
+)
 paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 

@@ -11,16 +11,7 @@ from wobdemo.cli import options
 @click.command("record")
 @click.argument("envs", metavar="ENV...", nargs=-1, required=True)
 @options.fps("At most this many frames are stored a second, plus one before each press or key.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(path_type=Path),
-    default=options.DEFAULT_FOLDER,
-    envvar="WOBDEMO_DIR",
-    show_default=True,
-    show_envvar=True,
-    help="The folder to record into.",
-)
+@options.output_folder
 @click.option("-n", "--episodes", type=click.IntRange(1), help="Stop after this many episodes.")
 @click.option(
     "--duration",
@@ -75,9 +66,28 @@ from wobdemo.cli import options
 @click.option("--no-open", is_flag=True, help="Only print the page's address.")
 @click.option(
     "--port",
-    type=click.IntRange(0, 65535),
+    type=options.PORT,
     default=0,
     help="The page's port.  [default: a free one]",
+)
+@click.option("--vnc", is_flag=True, help="Let VNC viewers do the tasks too.")
+@click.option("--vnc-port", type=options.PORT, help="[default: 21037]")
+@click.option("--vnc-host", metavar="ADDRESS", help="[default: 127.0.0.1]")
+@options.password
+@click.option(
+    "--docker", is_flag=True, help="Run the tasks in the original world-of-bits image, with --vnc."
+)
+@click.option("--image", metavar="NAME", help="Like --docker, with this image.")
+@click.option(
+    "--privileged/--no-privileged",
+    default=None,
+    help="[default: only the original image and its rebuild]",
+)
+@click.option(
+    "--remote", metavar="vnc://HOST:5900+15900", help="Use a runtime that is already running."
+)
+@click.option(
+    "--remote-password", metavar="TEXT", help="That runtime's password.  [default: openai]"
 )
 def command(**given: Any) -> None:
     """Record demonstrations.

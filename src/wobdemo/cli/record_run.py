@@ -10,15 +10,15 @@ from pathlib import Path
 
 from wobdemo import tasks
 from wobdemo.cli import render
+from wobdemo.cli.launching import launch
 from wobdemo.cli.reporting import count, on_interrupt, out, say
-from wobdemo.cli.seating import seat_person
+from wobdemo.cli.seating import Seating
 from wobdemo.episode import Setup
 from wobdemo.formats.loading import iterate
 from wobdemo.plan import Plan, random_seed
 from wobdemo.recorder import Recorder, Result, check_destination
+from wobdemo.rfb.password import DEFAULT_PASSWORD
 from wobdemo.rfb.wire import Encoding
-from wobdemo.runtimes import Runtime
-from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.session import Demonstrator, Session
 from wobdemo.video import ffmpeg
 from wobdemo.video.film import Style
@@ -42,6 +42,28 @@ class Request:
     video: Path | None
     no_open: bool
     port: int
+    vnc: bool
+    vnc_port: int | None
+    vnc_host: str | None
+    password: str
+    docker: bool
+    image: str | None
+    privileged: bool | None
+    remote: str | None
+    remote_password: str | None
+
+    @property
+    def in_docker(self) -> bool:
+        return self.docker or self.image is not None
+
+    @property
+    def with_vnc(self) -> bool:
+        return self.vnc or self.in_docker or (self.vnc_port, self.vnc_host) != (None, None)
+
+    @property
+    def runtime_password(self) -> str:
+        """Without one of its own, --password serves, unless that is meant for viewers."""
+        return self.remote_password or (DEFAULT_PASSWORD if self.with_vnc else self.password)
 
 
 def run(request: Request) -> None:
@@ -62,8 +84,11 @@ def run(request: Request) -> None:
     recorder = Recorder(output, agent.source if agent else "human", name, request.fps, encoding)
     try:
         with contextlib.ExitStack() as stack:
-            runtime = _runtime(stack, plan)
-            demonstrator = agent or stack.enter_context(seat_person(request, plan))
+            # Ports first: a busy one must not come to light after a long pull.
+            seating = None if agent else stack.enter_context(Seating(request, plan))
+            runtime = launch(stack, request, chosen)
+            demonstrator = seating.invite() if seating else agent
+            assert demonstrator
             session = Session(runtime, demonstrator, recorder, plan, request.duration, _report)
             with on_interrupt(lambda *_: _interrupt(session)):
                 session.run()
@@ -90,14 +115,6 @@ def _plan(request: Request, chosen: list[tasks.Task], output: Path) -> Plan:
     earlier = iterate([output], may_be_empty=True) if request.quota else ()
     setup = Setup(seed, request.data_mode, limit_ms)
     return Plan(chosen, setup, request.episodes, request.quota, earlier)
-
-
-def _runtime(stack: contextlib.ExitStack, plan: Plan) -> Runtime:
-    runtime = stack.enter_context(contextlib.closing(BrowserRuntime()))
-    # A browser or a page that does not work must show before the person sits down.
-    for task in [task for task in plan.tasks if not task.built_in] or plan.tasks[:1]:
-        runtime.begin(task, Setup(0))
-    return runtime
 
 
 def _interrupt(session: Session) -> None:

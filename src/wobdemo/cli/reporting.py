@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import os
 import re
 import signal
 import sys
@@ -30,6 +31,16 @@ def say(message: str) -> None:
     """A message for the person. Work goes on even if nobody is there to read it."""
     with contextlib.suppress(OSError):
         click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+
+
+def offer_page(url: str, no_open: bool) -> None:
+    out(url)
+    # Without a display, webbrowser would take over the terminal with a text browser.
+    can_show = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ}
+    if can_show and not no_open:
+        import webbrowser
+
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
 
 def count(number: int, noun: str) -> str:

@@ -3,50 +3,59 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import sys
-import threading
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from wobdemo.cli.reporting import count, out, say
+from wobdemo.cli.reporting import count, offer_page, out, say
+from wobdemo.demonstrators.person import Person
+from wobdemo.demonstrators.stage import Stage
+from wobdemo.demonstrators.vnc.server import VncServer, check_exposure
+from wobdemo.demonstrators.web.server import RecorderPage
 from wobdemo.errors import WobdemoError
 from wobdemo.plan import Plan
+from wobdemo.rfb.password import DEFAULT_PASSWORD
 
 if TYPE_CHECKING:
     from wobdemo.cli.record_run import Request
-    from wobdemo.demonstrators.person import Person
 
 
-def offer_page(url: str, no_open: bool) -> None:
-    out(url)
-    # Without a display, webbrowser would take over the terminal with a text browser.
-    can_show = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ}
-    if can_show and not no_open:
-        import webbrowser
-
-        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+VNC_PORT = 21037
 
 
-@contextlib.contextmanager
-def seat_person(request: Request, plan: Plan) -> Iterator[Person]:
-    from wobdemo.demonstrators.person import Person
-    from wobdemo.demonstrators.stage import Stage
-    from wobdemo.demonstrators.web.server import RecorderPage
+class Seating:
+    def __init__(self, request: Request, plan: Plan) -> None:
+        self._request, self._plan = request, plan
+        self._stage = Stage()
+        self._person = Person(self._stage)
+        self._vnc_address = None
+        with contextlib.ExitStack() as servers:
+            if request.with_vnc:
+                host = "127.0.0.1" if request.vnc_host is None else request.vnc_host
+                check_exposure(host, request.password)
+                port = VNC_PORT if request.vnc_port is None else request.vnc_port
+                vnc = VncServer(self._stage, host, port, request.password)
+                servers.callback(vnc.close)
+                self._vnc_address = f"vnc://{host.replace('127.0.0.1', 'localhost')}:{vnc.port}"
+            self._page = RecorderPage(self._stage, request.port)
+            servers.callback(self._page.close)
+            self._servers = servers.pop_all()
 
-    stage = Stage()
-    person = Person(stage)
-    with contextlib.ExitStack() as seats:
-        page = seats.enter_context(contextlib.closing(RecorderPage(stage, request.port)))
+    def invite(self) -> Person:
         say("Do the tasks on this page. Finish there, or with Ctrl+C here.")
-        offer_page(page.url, request.no_open)
-        notice = "The recorder has stopped; see its terminal. Finished episodes are saved."
-        try:
-            yield person
-            notice = f"{count(len(plan.kept), 'episode')} saved. You can close this window."
-        except WobdemoError as error:
+        offer_page(self._page.url, self._request.no_open)
+        if self._vnc_address:
+            default = self._request.password == DEFAULT_PASSWORD
+            password = f"the password {DEFAULT_PASSWORD}" if default else "your password"
+            say(f"Or in a VNC viewer, with {password}:")
+            out(self._vnc_address)
+        return self._person
+
+    def __enter__(self) -> Seating:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        notice = f"{count(len(self._plan.kept), 'episode')} saved. You can close this window."
+        if isinstance(error, WobdemoError):
             notice = str(error)
-            raise
-        finally:
-            person.publish_progress(plan)
-            stage.publish(phase="finished", frame=None, notice=notice)
+        with self._servers:
+            self._person.publish_progress(self._plan)
+            self._stage.publish(phase="finished", frame=None, notice=notice)

@@ -17,7 +17,11 @@ _STALL_SECONDS = 1.0
 
 
 class LiveTake:
-    def __init__(self, stage: Stage, seats: dict[Seat, Hands], take: Take) -> None:
+    def __init__(
+        self, stage: Stage, seats: dict[Seat, Hands], take: Take, unattended: bool = False
+    ) -> None:
+        """An `unattended` task runs whether or not anyone sees it, and gets only real input."""
+        self._unattended = unattended
         self.had_input = False
         self.given_up = False
         self.controls = Controls()
@@ -30,7 +34,7 @@ class LiveTake:
     def is_halted(self) -> bool:
         return self._origin is None
 
-    def run(self, stopping: Callable[[], bool], obey: Callable[[Seat, Command], None]) -> None:
+    def show(self) -> None:
         take, stage = self._take, self._stage
         stage.publish(
             phase="running",
@@ -43,6 +47,11 @@ class LiveTake:
             notice="",
             controller=None,
         )
+        if self._unattended:
+            self._origin = time.monotonic()
+
+    def run(self, stopping: Callable[[], bool], obey: Callable[[Seat, Command], None]) -> None:
+        take, stage = self._take, self._stage
         drawn_at, stale = time.monotonic(), False
         while not (take.ending or self.given_up or stopping()):
             now = time.monotonic()
@@ -52,6 +61,7 @@ class LiveTake:
             post = stage.next_post(0 if stale else drawn_at + _TICK_SECONDS - now)
             if post and isinstance(post.content, Command):
                 obey(post.seat, post.content)
+                self._forget_absent()
             elif post:
                 stale = self._hear(post) or stale
             if not post or time.monotonic() - drawn_at > 3 * _TICK_SECONDS:
@@ -73,6 +83,13 @@ class LiveTake:
             self._paused = False
             scene = self._stage.view.scene + 1
             self._stage.publish(phase="running", frame=self._take.look(), scene=scene)
+
+    def _forget_absent(self) -> None:
+        """A task that goes on after its controller has left is free for the next to press."""
+        if self._unattended and self.controls.controller not in (None, *self._seats):
+            for event in self.controls.release_all():
+                self._take.send(event)
+            self.controls.controller = None
 
     def _hear(self, post: Post) -> bool:
         """True if the task got input."""
@@ -96,14 +113,14 @@ class LiveTake:
         self.controls.showing[seat] = view.frame
         if self.controls.controller not in (None, seat):
             return
-        if self._origin is not None:
+        if self._take.started:
             self._advance_to(at)
         first = not self._take.started
         self._take.saw(view.frame)
         if self._origin is None:
             self._origin = time.monotonic() - self._take.time_ms / 1000
         hands = self._seats[seat]
-        if first and hands.place and TASK.holds(*hands.place):
+        if first and not self._unattended and hands.place and TASK.holds(*hands.place):
             # The pointer is already somewhere, and a fresh page does not know that.
             resting = self.controls.admit(seat, hands, PointerEvent(*hands.place))
             if resting:

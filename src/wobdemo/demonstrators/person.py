@@ -24,20 +24,23 @@ class Person:
         self._stage = stage
         self._seats: dict[Seat, Hands] = {}
         self._must_start = True
+        self._gap_ends_at = 0.0
         self._live: LiveTake | None = None
 
     def await_turn(self, session: Session) -> None:
         stage = self._stage
-        ready_at = 0 if self._must_start else time.monotonic() + GAP_SECONDS
+        # A runtime that keeps its own pace has its own gap, and waits for nobody.
+        patient = not session.runtime.keeps_own_pace
         self.publish_progress(session.plan)
         while not session.is_over():
             phase = "waiting" if self._must_start else "between"
             if stage.view.phase != phase:
                 stage.publish(phase=phase, frame=None, instruction="", controller=None)
-            post = stage.next_post(0.02)
+            post = stage.next_post(0.02 if patient or self._must_start else 0)
             if post is None:
                 holding = any(hands.buttons & BUTTONS for hands in self._seats.values())
-                if not (self._must_start or holding or time.monotonic() < ready_at):
+                resting = holding or time.monotonic() < self._gap_ends_at
+                if not (self._must_start or (patient and resting)):
                     return
             elif isinstance(post.content, Command):
                 self._obey(session, post.seat, post.content)
@@ -49,15 +52,16 @@ class Person:
     def play(self, take: Take, session: Session) -> bool:
         live = self._live = LiveTake(self._stage, self._seats, take)
         try:
+            live.show()
             live.run(
                 lambda: session.stopping or (live.is_halted and session.is_over()),
                 lambda seat, command: self._obey(session, seat, command),
             )
         except RuntimeLost:
-            self._hold("The task's browser stopped, so that episode is incomplete.")
+            self._hold("The task stopped running, so that episode is incomplete.")
             raise
         finally:
-            self._live = None
+            self._live, self._gap_ends_at = None, time.monotonic() + GAP_SECONDS
         if live.given_up:
             self._hold("The last episode was interrupted, and is kept as incomplete.")
         elif take.ending and not live.had_input:

@@ -10,7 +10,7 @@ from wobdemo.demonstrators.pacing import Over, Pacer
 from wobdemo.demonstrators.solvers import solvers
 from wobdemo.dom import NotFound
 from wobdemo.episode import Source
-from wobdemo.errors import UsageError, WobdemoError
+from wobdemo.errors import UsageError
 from wobdemo.session import Session
 from wobdemo.take import Take
 from wobdemo.tasks import Task
@@ -32,11 +32,6 @@ class Scripted:
         pass
 
     def play(self, take: Take, session: Session) -> bool:
-        if take.dom() is None:
-            raise WobdemoError(
-                "Scripted solvers read the DOM, and this runtime does not send it. Use the embedded"
-                " runtime, `wobdemo serve`, or the image that `make image` builds."
-            )
         hand = Hand(take, Pacer(take, lambda: session.stopping, self._real_time))
         with contextlib.suppress(Over):
             hand.wait(300, 600)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import queue
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -55,9 +56,11 @@ class Seat:
 
 @dataclass(frozen=True)
 class Command:
-    name: Literal["join", "leave", "start", "pause", "finish", "discard", "restore"]
+    name: Literal["join", "leave", "start", "pause", "finish", "discard", "restore", "call"]
     number: int = -1
     """Of the result to discard or restore."""
+    action: Callable[[], None] | None = None
+    """To be called in the task's thread."""
 
 
 @dataclass(frozen=True)

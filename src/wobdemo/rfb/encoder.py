@@ -6,10 +6,20 @@ import struct
 import zlib
 from collections.abc import Sequence
 
+import numpy as np
+
 from wobdemo.rfb.decoder import RECTANGLE
 from wobdemo.rfb.pixels import PixelFormat
 from wobdemo.rfb.wire import Encoding
 from wobdemo.screen import Frame
+
+# A viewer that wants a colour map gets one in which each index is this pixel value.
+COLOUR_MAP_FORMAT = PixelFormat(8, 8, maxima=(7, 7, 3), shifts=(0, 3, 6))
+
+
+def colour_map() -> bytes:
+    colours = COLOUR_MAP_FORMAT.to_rgb(bytes(range(256)))
+    return struct.pack(">BxHH", 1, 0, 256) + colours.repeat(2).tobytes()
 
 
 class Encoder:
@@ -24,9 +34,15 @@ class Encoder:
         """Lets a reader start at the next update, while the zlib stream stays one."""
         self._forget = True
 
-    def update(self, patches: Sequence[tuple[int, int, Frame]]) -> bytes:
+    def update(
+        self, patches: Sequence[tuple[int, int, Frame]], cursor: tuple[Frame, Frame] | None = None
+    ) -> bytes:
         """One FramebufferUpdate, from pictures and the x and y at which each goes."""
-        parts = [struct.pack(">xxH", len(patches))]
+        parts = [struct.pack(">xxH", len(patches) + bool(cursor))]
+        if cursor:
+            shape, shows = cursor
+            parts.append(RECTANGLE.pack(0, 0, shape.shape[1], shape.shape[0], Encoding.CURSOR))
+            parts += self.pixel_format.from_rgb(shape), np.packbits(shows > 0, axis=1).tobytes()
         for x, y, rgb in patches:
             height, width, _ = rgb.shape
             parts.append(RECTANGLE.pack(x, y, width, height, self.encoding))

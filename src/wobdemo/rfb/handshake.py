@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 import re
+import secrets
 import struct
 from dataclasses import dataclass
 
+from wobdemo.rfb.password import response_to
 from wobdemo.rfb.pixels import PixelFormat
-from wobdemo.rfb.wire import ProtocolError, Read, check_screen_size, read_sized, read_u32
+from wobdemo.rfb.wire import (
+    ProtocolError,
+    Read,
+    Write,
+    WrongPassword,
+    check_screen_size,
+    read_sized,
+    read_u32,
+)
 
 NO_SECURITY, PASSWORD_SECURITY = 1, 2
 CHALLENGE_BYTES = 16
@@ -74,3 +84,40 @@ def handshake_to_record(init: ServerInit) -> tuple[list[bytes], list[bytes]]:
     dummy = bytes(CHALLENGE_BYTES)
     server = [version_line(3), PASSWORD_SECURITY.to_bytes(4), dummy, bytes(4), bytes(init)]
     return server, [version_line(3), dummy, b"\1"]
+
+
+def accept_viewer(read: Read, write: Write, password: str, init: ServerInit) -> None:
+    """A server's side. It always asks for the password, as macOS and Universe insist."""
+    write(version_line(8))
+    minor = read_version(read)
+    if minor == 3:
+        write(PASSWORD_SECURITY.to_bytes(4))
+    else:
+        write(bytes([1, PASSWORD_SECURITY]))
+        if read(1)[0] != PASSWORD_SECURITY:
+            raise ProtocolError("the viewer chose a security type that was not offered")
+    challenge = secrets.token_bytes(CHALLENGE_BYTES)
+    write(challenge)
+    if not secrets.compare_digest(read(CHALLENGE_BYTES), response_to(challenge, password)):
+        reason = b"Wrong password"
+        write((1).to_bytes(4) + (len(reason).to_bytes(4) + reason if minor == 8 else b""))
+        raise WrongPassword
+    write(bytes(4))
+    read(1)  # Whether to share the screen. It is shared regardless.
+    write(bytes(init))
+
+
+def greet_server(read: Read, write: Write, password: str) -> ServerInit:
+    """A viewer's side, in version 3.3, which every server speaks."""
+    read_version(read)
+    write(version_line(3))
+    security = read_u32(read)
+    if security == PASSWORD_SECURITY:
+        write(response_to(read(CHALLENGE_BYTES), password))
+        if read_u32(read):
+            raise WrongPassword
+    elif security != NO_SECURITY:
+        reason = b"" if security else read_sized(read, MAX_NAME_BYTES, "a refusal")
+        raise ProtocolError(reason.decode(errors="replace") or f"it wants security type {security}")
+    write(b"\1")
+    return ServerInit.read(read)

@@ -6,6 +6,7 @@ from enum import IntEnum
 
 Read = Callable[[int], bytes]
 """Gives exactly that many bytes, or raises EOFError."""
+Write = Callable[[bytes], None]
 
 MAX_SCREEN_SIDE = 8192
 MAX_TEXT_BYTES = 16 << 20
@@ -13,6 +14,10 @@ MAX_TEXT_BYTES = 16 << 20
 
 class ProtocolError(Exception):
     """The bytes are not the RFB that was expected."""
+
+
+class WrongPassword(ProtocolError):
+    pass
 
 
 class Encoding(IntEnum):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Protocol
 
 from wobdemo.episode import Dom, Ending, Opening, Setup
@@ -16,13 +15,15 @@ class Runtime(Protocol):
 
     own_clock: bool
     """True if task time passes only through `advance`; false if it is real time, come what may."""
+    keeps_own_pace: bool
+    """True if episodes begin by themselves, as in the 2017 runtime, which ignores any Setup."""
 
     @property
     def ending(self) -> Ending | None:
         """How the episode ended, as of the last call. After that, input is ignored."""
 
-    def begin(self, task: Task, setup: Setup, give_up: Callable[[], bool] = ...) -> Opening | None:
-        """Starts an episode at time 0. None if `give_up` came true while waiting for one."""
+    def begin(self, task: Task, setup: Setup) -> Opening | None:
+        """Starts an episode at time 0. None means not yet: ask again."""
 
     def advance(self, time_ms: int) -> int:
         """Lets the task run until this time or its end, and returns the time that it is then."""

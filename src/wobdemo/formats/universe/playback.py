@@ -72,7 +72,7 @@ class Player:
         while head.upcoming and (head.upcoming[0] <= time_ms or not head.painted):
             for change in head.upcoming[1]:
                 change.apply(head.screen)
-                touched = touched or _overlap(change.box, area)
+                touched = touched or change.box.within(area) is not None
                 head.painted = True
             head.upcoming = self._read_update(stream)
         head.time_ms = time_ms
@@ -103,15 +103,6 @@ class Player:
                 return
             self.head.decoder.pixel_format = pixel_format
             self.head.formats_used += 1
-
-
-def _overlap(one: Box, other: Box) -> bool:
-    return (
-        one.x < other.x + other.width
-        and other.x < one.x + one.width
-        and one.y < other.y + other.height
-        and other.y < one.y + one.height
-    )
 
 
 class Bookmarks:

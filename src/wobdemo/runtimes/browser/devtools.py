@@ -9,6 +9,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import select
 import shutil
 import signal
@@ -122,10 +123,15 @@ class DevTools:
         self._finalizer()
 
     def _lost(self, how: str) -> RuntimeLost:
-        size = self._log.seek(0, os.SEEK_END)
-        self._log.seek(max(0, size - 400))
-        last_lines = self._log.read().decode(errors="replace").strip().splitlines()[-2:]
-        words = f" Its last words: {' '.join(last_lines)}" if last_lines else ""
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 4000))
+        said = self._log.read().decode(errors="replace")
+        if "No usable sandbox" in said:
+            return RuntimeLost(
+                "The browser cannot start its sandbox on this system. Install the system's own"
+                " Chromium with its sandbox package, or set WOBDEMO_NO_SANDBOX=1."
+            )
+        fatal = [line[:300] for line in said.splitlines() if re.search("FATAL|error while", line)]
+        words = f" It said: {fatal[-1]}" if fatal else ""
         return RuntimeLost(f"The browser {how}. If it does so again, run `wobdemo doctor`.{words}")
 
 

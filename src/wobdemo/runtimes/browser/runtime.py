@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import hashlib
 import json
-from collections.abc import Callable
 from typing import Any
 
 from wobdemo.episode import Dom, Ending, Opening, Setup
@@ -23,6 +22,7 @@ _MAX_REHOVERS = 3  # A page may move things away from under the pointer for ever
 
 class BrowserRuntime:
     own_clock = True
+    keeps_own_pace = False
 
     def __init__(self) -> None:
         self.browser = find_browser()
@@ -32,7 +32,7 @@ class BrowserRuntime:
         self._mouse, self._keyboard = Mouse(), Keyboard()
         self._on_scrollbar = False
 
-    def begin(self, task: Task, setup: Setup, give_up: Callable[[], bool] = bool) -> Opening:
+    def begin(self, task: Task, setup: Setup) -> Opening:
         """Loads a fresh page, since a used one leaks text and timers. Replaces a dead browser."""
         page_sha256 = page_hash(task)
         if self._tab:

@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import click
+
+from wobdemo.cli import options
+from wobdemo.cli.reporting import out
+
+
+@click.command("doctor")
+@options.output_folder
+@options.as_json
+def command(output: Path, as_json: bool) -> None:
+    """Check the set-up, and say how to mend it."""
+    import dataclasses
+    import json
+
+    from wobdemo.doctor import examine
+
+    failed = False
+    for finding in examine(output.expanduser().absolute()):
+        failed |= finding.status == "failed"
+        line = f"{finding.status:9} {finding.check}: {finding.detail}"
+        out(json.dumps(dataclasses.asdict(finding)) if as_json else line)
+    if failed:
+        sys.exit(1)

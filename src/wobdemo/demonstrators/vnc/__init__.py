@@ -1,0 +1,1 @@
+"""A VNC server: each viewer is a seat at the stage."""

@@ -1,0 +1,1 @@
+"""Docker Engine, through docker-py."""

@@ -1,0 +1,1 @@
+"""Copies /app out of the world-of-bits image, and patches it."""

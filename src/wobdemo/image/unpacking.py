@@ -1,0 +1,71 @@
+"""Unpacks the tar of /app into an empty folder, and nowhere else."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import shutil
+import tarfile
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+
+def unpack(stream: IO[bytes], folder: Path) -> list[str]:
+    """Returns the names that were left out: devices, and whatever leads outside.
+
+    Symbolic links are made last, so that nothing is ever written through one.
+    """
+    left_out: list[str] = []
+    links: dict[Path, str] = {}
+    with tarfile.open(fileobj=stream, mode="r|") as archive:
+        for member in archive:
+            path = _place(folder, member.name)
+            if path is None:
+                left_out.append(member.name)
+            elif member.issym():
+                links[path] = member.linkname
+            elif not _write(archive, member, path, folder):
+                left_out.append(member.name)
+    return left_out + _link(links, folder)
+
+
+def _place(folder: Path, name: str) -> Path | None:
+    parts = PurePosixPath(name).parts
+    if name.startswith("/") or ".." in parts:
+        return None
+    return folder.joinpath(*(parts[1:] if name.split("/")[0] == "app" else parts))
+
+
+def _write(archive: tarfile.TarFile, member: tarfile.TarInfo, path: Path, folder: Path) -> bool:
+    if member.isdir():
+        path.mkdir(parents=True, exist_ok=True)
+        return True
+    twin = _place(folder, member.linkname) if member.islnk() else None
+    if twin and twin.is_file():
+        content: IO[bytes] | None = twin.open("rb")
+    else:
+        content = archive.extractfile(member) if member.isreg() else None
+    if content is None:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with content, path.open("wb") as file:
+        shutil.copyfileobj(content, file)
+    path.chmod(0o755 if member.mode & 0o100 else 0o644)
+    return True
+
+
+def _link(links: dict[Path, str], folder: Path) -> list[str]:
+    for path, target in links.items():
+        if f"{posixpath.normpath(target)}/".startswith("/app/"):
+            target = os.path.relpath(folder / posixpath.relpath(target, "/app"), path.parent)
+        if not os.path.lexists(path) and not any(parent in links for parent in path.parents):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.symlink_to(target)
+    # Only with all of them made does it show where each one really leads.
+    root = os.path.realpath(folder)
+    made = [path for path in links if not any(parent in links for parent in path.parents)]
+    inside = [p for p in made if p.is_symlink() and Path(os.path.realpath(p)).is_relative_to(root)]
+    for path in set(made) - set(inside):
+        if path.is_symlink():
+            path.unlink()
+    return [f"{p.relative_to(folder)} -> {to}" for p, to in links.items() if p not in inside]

@@ -1,0 +1,1 @@
+"""A runtime that runs elsewhere, reached over VNC and the rewarder protocol."""

@@ -1,0 +1,73 @@
+"""The client's end of the rewarder's WebSocket."""
+
+from __future__ import annotations
+
+import contextlib
+import queue
+import threading
+import time
+from typing import Any
+
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.sync.client import connect
+
+from wobdemo import rewarder
+from wobdemo.rewarder import Message
+from wobdemo.rfb.wire import ProtocolError, WrongPassword
+from wobdemo.runtimes.remote.address import Address
+from wobdemo.webserver import quiet_logger
+
+
+class RewarderClient:
+    """Raises OSError, EOFError or ProtocolError."""
+
+    def __init__(self, address: Address, password: str) -> None:
+        self._arrivals: queue.SimpleQueue[tuple[float, Message | None]] = queue.SimpleQueue()
+        self._stack = contextlib.ExitStack()
+        headers = {"authorization": rewarder.authorization(password), "openai-observer": "false"}
+        try:
+            self._socket = self._stack.enter_context(
+                connect(
+                    f"ws://{address.url_host}:{address.rewarder_port}/",
+                    additional_headers=headers,
+                    proxy=None,
+                    compression=None,
+                    max_size=rewarder.MAX_MESSAGE_BYTES,
+                    close_timeout=1,
+                    logger=quiet_logger,
+                )
+            )
+        except WebSocketException as error:
+            if isinstance(error, InvalidStatus) and error.response.status_code == 401:
+                raise WrongPassword from None
+            raise ProtocolError(f"its rewarder's port speaks no WebSocket ({error})") from None
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def send(self, method: str, body: dict[str, Any], **headers: Any) -> int:
+        number, data = rewarder.encode(method, body, **headers)
+        try:
+            self._socket.send(data)
+        except ConnectionClosed:
+            raise EOFError from None
+        return number
+
+    def receive(self, seconds: float) -> tuple[float, Message] | None:
+        """The next message, after the monotonic time at which it came."""
+        try:
+            at, message = self._arrivals.get(seconds > 0, max(seconds, 0))
+        except queue.Empty:
+            return None
+        if message is None:
+            self._arrivals.put((at, None))
+            raise EOFError
+        return at, message
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _listen(self) -> None:
+        with contextlib.suppress(ConnectionClosed):
+            for data in self._socket:
+                if message := Message.parse(data):
+                    self._arrivals.put((time.monotonic(), message))
+        self._arrivals.put((time.monotonic(), None))

@@ -1,0 +1,1 @@
+"""`wobdemo serve`: the browser runtime behind VNC and the rewarder protocol."""
