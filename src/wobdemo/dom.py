@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,9 @@ class Node:
         self.id, self.text = self._string("id"), self._string("text")
         self.left, self.top = self._number("left"), self._number("top")
         self.width, self.height = self._number("width"), self._number("height")
+
+    def __str__(self) -> str:
+        return f"<{self.tag}{'#' if self.id else ''}{self.id}>"
 
     @property
     def right(self) -> float:
@@ -87,3 +91,18 @@ class Node:
     def _number(self, key: str) -> float:
         value = self.fields.get(key)
         return value if isinstance(value, int | float) and abs(value) < 1e7 else 0
+
+
+def first_difference(recorded: Dom, now: Dom) -> str | None:
+    """Words for the first thing in which two trees differ, or None if nothing does."""
+    if recorded == now:
+        return None
+    for was, node in itertools.zip_longest(Node(recorded).walk(), Node(now).walk()):
+        if was is None or node is None:
+            return f"{node} is new" if node else f"{was} is missing"
+        # A ref tells only when the element was first listed.
+        keys = sorted((was.fields.keys() | node.fields.keys()) - {"children", "ref"})
+        for key in ["tag", "text", "value", *keys]:
+            if (old := was.fields.get(key)) != (new := node.fields.get(key)):
+                return f"the {key} of {was} is {new!r:.60}, not {old!r:.60}"
+    return None

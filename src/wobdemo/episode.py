@@ -46,6 +46,10 @@ class Opening:
     page: str | None = None
     """The path of the user's own page; None for a built-in task."""
     page_sha256: str | None = None
+    fonts: str | None = None
+    """The widths of a sample text, which tell whether two machines lay pages out alike."""
+    remote: bool | None = None
+    """True if input went through a network, and so reached the task a little after its time."""
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
@@ -62,7 +66,8 @@ class Opening:
 
 _OPENING_TYPES = {
     **dict.fromkeys(["seed", "time_limit_ms", "epoch_ms"], int),
-    **dict.fromkeys(["data_mode", "miniwob", "browser", "page", "page_sha256"], str),
+    **dict.fromkeys(["data_mode", "miniwob", "browser", "page", "page_sha256", "fonts"], str),
+    "remote": bool,
 }
 
 

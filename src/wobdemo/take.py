@@ -34,7 +34,7 @@ class Take:
         self._seen: Frame | None = None
         self._stored_ms = 0
         self._input_ms = -1
-        self._buttons = 0
+        self.buttons = 0
 
     @property
     def ending(self) -> Ending | None:
@@ -67,7 +67,7 @@ class Take:
     def send(self, event: Event) -> None:
         if isinstance(event, PointerEvent):
             event = PointerEvent(*TASK.clamp(event.x, event.y), event.buttonmask)
-        pressing = is_press(event, self._buttons)
+        pressing = is_press(event, self.buttons)
         if pressing and self._seen is not self._stored and self._input_ms == self.time_ms:
             self.advance(self.time_ms + 1)
         if self.ending:
@@ -79,7 +79,7 @@ class Take:
                 self._writer.dom(self.time_ms, self.dom())
             self._writer.event(self.time_ms, event)
         self._input_ms = self.time_ms
-        self._buttons = event.buttonmask if isinstance(event, PointerEvent) else self._buttons
+        self.buttons = event.buttonmask if isinstance(event, PointerEvent) else self.buttons
         self._runtime.send(event)
 
     def keep_up(self) -> None:

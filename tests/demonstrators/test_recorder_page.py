@@ -9,7 +9,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 import wobdemo
-from tests.support import eventually
+from tests.support import eventually, json_lines
 from tests.support.person import AtThePage, preview
 from wobdemo import KeyEvent, PointerEvent, keys
 from wobdemo.dom import Node
@@ -105,6 +105,8 @@ def test_a_person_does_five_kinds_of_task(record, runtime, tmp_path, pixel_ratio
     assert struck == [*quoted(typing.instruction), "x", "Backspace"]
     assert any(np.array_equal(frame, typed_picture) for frame, _ in typing.steps(50))
     assert KeyEvent(keys.META) not in input_of(episodes["copy-paste"])
+    verdicts = json_lines("replay", tmp_path)[:-1]
+    assert [(v["status"], v["same_final_dom"]) for v in verdicts] == [("match", True)] * 5
 
 
 def test_only_shown_frames_are_stored_and_the_one_before_a_press_always_is(record, tmp_path):

@@ -93,6 +93,7 @@ def test_tigervnc_does_a_task(on_its_own_port, runtime, spawn, tmp_path):
     press(*on_screen(dom.one("#subbtn")))
     command.finish()
     assert [episode.outcome for episode in wobdemo.load(tmp_path / "r")] == ["success"]
+    assert "1 match" in run("replay", tmp_path / "r").stdout
 
 
 def shake_hands(port, version, password):

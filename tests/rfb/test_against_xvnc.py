@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import eventually, require_program
 from tests.support.x11 import start_xvnc, xdotool
+from wobdemo import PointerEvent
 from wobdemo.rfb.decoder import Decoder
 from wobdemo.rfb.pixels import PixelFormat
 from wobdemo.rfb.wire import Encoding
@@ -44,6 +45,7 @@ def test_decoders_match_a_real_server(spawn, monkeypatch, tmp_path, pixel_format
             listed = [encoding, Encoding.COPY_RECT, Encoding.CURSOR]
             viewer = VncClient("127.0.0.1", port, "", listed, pixel_format)
             viewers.append(stack.enter_context(contextlib.closing(viewer)))
+            viewer.send(PointerEvent(0, 0))  # Xvnc draws a pointer that someone else has placed.
         spawn(
             "xterm", "-geometry", "100x44", "-e", "sh", "-c", PAINT, env=environment, cwd=tmp_path
         )

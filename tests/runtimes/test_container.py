@@ -6,10 +6,12 @@ import socket
 import threading
 
 import pytest
+from click.testing import CliRunner
 
 from tests.support import answers, bound_by_permissions, eventually, free_port, json_lines, run
 from tests.support.docker import engine, imported, our_containers, with_shell
 from wobdemo import WobdemoError
+from wobdemo.cli import main
 from wobdemo.engine import pulling
 
 RECORD = "record", "click-test", "--no-open", "--vnc-port", 0, "--image"
@@ -125,23 +127,37 @@ def test_a_container_that_cannot_start_is_removed(client):
         assert "Docker refuses" in run(*RECORD, image, status=1).stderr
 
 
-@pytest.mark.parametrize(
-    ("name", "ending"),
-    [("wobdemo-test:idle", signal.SIGINT), ("shmuma/miniwob:test", signal.SIGTERM)],
-)
-def test_loopback_privilege_and_removal(client, background, name, ending):
-    with imported(client, name, with_shell(), SLEEPS) as image:
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_ports_are_on_loopback_and_a_signal_removes_it(client, background, ending):
+    with imported(client, "wobdemo-test:idle", with_shell(), SLEEPS) as image:
         command = background(*RECORD, image)
-        container = running(client, image)
-        assert {bound["HostIp"] for port in container.ports.values() for bound in port} == {
-            "127.0.0.1"
-        }
-        said = command.finish(status=1, signal=ending)
-        assert (
-            container.attrs["HostConfig"]["Privileged"]
-            == ("privileged" in said)
-            == ("shmuma" in name)
-        )
+        ports = running(client, image).ports.values()
+        assert [bound["HostIp"] for port in ports for bound in port] == ["127.0.0.1"] * 2
+        command.finish(status=1, signal=ending)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "privileged"),
+    [
+        ("quay.io/openai/universe.world-of-bits:test", [], True),
+        ("shmuma/miniwob:test", [], True),
+        ("shmuma/miniwob:test", ["--no-privileged"], False),
+        ("shmuma/miniwob-like:test", [], False),
+    ],
+)
+def test_only_the_old_images_are_privileged(client, monkeypatch, name, flags, privileged):
+    """The container is really made, but never started: a test should not run anything so."""
+    made = []
+
+    def stop_short(container):
+        made.append(container.attrs["HostConfig"]["Privileged"])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("docker.models.containers.Container.start", stop_short)
+    with imported(client, name, {"a": b""}, SLEEPS):
+        said = CliRunner().invoke(main, [*map(str, RECORD), name, *flags]).stderr
+    assert made == [privileged]
+    assert ("will run privileged" in said) == privileged
 
 
 def test_doctor_finds_a_container_left_by_a_kill(client, background):

@@ -14,7 +14,7 @@ BASE, IMAGE = "wobdemo-test-base:bookworm", "wobdemo-test:runtime"
 
 
 def make_base(folder):
-    """Debian from its packages, trusting what this machine trusts, so that pip works behind a proxy."""
+    """Debian from its packages. It trusts what this machine does, so pip works behind a proxy."""
     require(os.geteuid() == 0, "debootstrap needs root")
     bootstrap = [require_program("debootstrap"), "--variant=minbase", "--include=ca-certificates"]
     subprocess.run([*bootstrap, "bookworm", folder], check=True, stdout=subprocess.DEVNULL)

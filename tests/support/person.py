@@ -12,10 +12,10 @@ from wobdemo.episode import Setup
 
 
 class AtThePage:
-    def __init__(self, page, url):
+    def __init__(self, page, url, phase="waiting"):
         self.page = page
         page.goto(url)
-        self.wait_for_phase("waiting")
+        self.wait_for_phase(phase)
 
     def wait_for_phase(self, phase):
         self.page.wait_for_selector(f"body[data-phase={phase}]", state="attached")

@@ -34,6 +34,17 @@ def fps(help: str) -> Callable[[Command], Command]:
     return click.option("-f", "--fps", type=kind, default=12.0, show_default="12", help=help)
 
 
+def jobs(help: str) -> Callable[[Command], Command]:
+    kind = click.IntRange(1, 256)
+    return click.option("-j", "--jobs", type=kind, default=1, show_default=True, help=help)
+
+
+def page(command: Command) -> Command:
+    port = click.option("--port", type=PORT, default=0, help="The page's port.  [default: any]")
+    no_open = click.option("--no-open", is_flag=True, help="Only print the page's address.")
+    return no_open(port(command))
+
+
 PORT = click.IntRange(0, 65535)
 output_folder = click.option(
     "-o",

@@ -63,13 +63,7 @@ from wobdemo.cli import options
     metavar="FILE",
     help="At the end, render what was recorded to this .mp4 or .gif.",
 )
-@click.option("--no-open", is_flag=True, help="Only print the page's address.")
-@click.option(
-    "--port",
-    type=options.PORT,
-    default=0,
-    help="The page's port.  [default: a free one]",
-)
+@options.page
 @click.option("--vnc", is_flag=True, help="Let VNC viewers do the tasks too.")
 @click.option("--vnc-port", type=options.PORT, help="[default: 21037]")
 @click.option("--vnc-host", metavar="ADDRESS", help="[default: 127.0.0.1]")

@@ -104,8 +104,11 @@ def run(request: Request) -> None:
 def _agent(request: Request, chosen: list[tasks.Task]) -> Demonstrator | None:
     if request.agent is None:
         return None
+    from wobdemo.demonstrators.policy import Policy
     from wobdemo.demonstrators.scripted import Scripted
 
+    if request.agent != "scripted":
+        return Policy(request.agent, request.real_time)
     return Scripted(chosen, request.real_time)
 
 

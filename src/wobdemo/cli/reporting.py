@@ -33,8 +33,8 @@ def say(message: str) -> None:
         click.echo("\n".join(map(printable, message.split("\n"))), err=True)
 
 
-def offer_page(url: str, no_open: bool) -> None:
-    out(url)
+def offer_page(url: str, no_open: bool, tell: Callable[[str], None] = out) -> None:
+    tell(url)
     # Without a display, webbrowser would take over the terminal with a text browser.
     can_show = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ}
     if can_show and not no_open:

@@ -16,7 +16,7 @@ class Pacer:
     def __init__(self, take: Take, stopping: Callable[[], bool], real_time: bool = False) -> None:
         self._take, self._stopping, self._real_time = take, stopping, real_time
         self._frames = 0
-        take.observe()
+        self.frame = take.observe()
         self._began = time.monotonic()
 
     def pass_time(self, duration_ms: int) -> None:
@@ -29,7 +29,7 @@ class Pacer:
         self._advance(self._next_frame_ms)
         while self._next_frame_ms <= self._take.time_ms:
             self._frames += 1
-        self._take.observe()
+        self.frame = self._take.observe()
 
     @property
     def _next_frame_ms(self) -> int:

@@ -43,6 +43,7 @@ class View:
     last: LastResult | None = None
     notice: str = ""
     controller: Seat | None = None
+    replaying: bool = False
 
     def shows_same(self, other: View) -> bool:
         return self.frame is other.frame and self.scene == other.scene

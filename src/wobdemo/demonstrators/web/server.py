@@ -85,6 +85,7 @@ class _Page:
         names = "phase", "task", "instruction", "time_ms", "time_limit_ms", "done", "goal", "notice"
         return {
             **{name: getattr(view, name) for name in names},
+            "replaying": view.replaying,
             "last": view.last and asdict(view.last),
             "watching": view.controller not in (None, self._seat),
         }

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import json
 from typing import Any
 
 from wobdemo.episode import Dom, Ending, Opening, Setup
-from wobdemo.errors import RuntimeLost, WobdemoError, cause_of
+from wobdemo.errors import RuntimeLost, WobdemoError
 from wobdemo.events import Event, KeyEvent, PointerEvent
 from wobdemo.runtimes.browser.finder import find_browser
 from wobdemo.runtimes.browser.keyboard import Keyboard
 from wobdemo.runtimes.browser.mouse import Mouse
+from wobdemo.runtimes.browser.page_files import page_hash, style_images
 from wobdemo.runtimes.browser.tab import PageError, Tab
 from wobdemo.screen import TASK, Frame
 from wobdemo.tasks import Task
@@ -28,6 +28,7 @@ class BrowserRuntime:
         self.browser = find_browser()
         self.ending: Ending | None = None
         self._tab: Tab | None = None
+        self._fonts: str | None = None
         self._time_ms = 0
         self._mouse, self._keyboard = Mouse(), Keyboard()
         self._on_scrollbar = False
@@ -85,7 +86,9 @@ class BrowserRuntime:
         self.ending, self._time_ms, self._on_scrollbar = None, 0, False
         self._mouse, self._keyboard = Mouse(), Keyboard()
         tab.open(task.page, f"seed={setup.seed}&epoch={setup.epoch_ms}", not task.built_in)
-        arguments = json.dumps([setup.seed, setup.data_mode, setup.time_limit_ms])
+        arguments = json.dumps(
+            [setup.seed, setup.data_mode, setup.time_limit_ms, style_images(task)]
+        )
         try:
             instruction, time_limit_ms = tab.run(f"wobdemo.begin(...{arguments})")
         except PageError as error:
@@ -93,6 +96,7 @@ class BrowserRuntime:
                 f"{task.page}: the episode does not start: {error}. A task page loads"
                 " ../core/core.js, defines genProblem(), and has a #query element."
             ) from None
+        self._fonts = self._fonts or tab.run("wobdemo.measureFonts()")
         tab.frame()  # Input is dropped until a page has been drawn.
         self._settle("settle()")
         return Opening(
@@ -105,6 +109,7 @@ class BrowserRuntime:
             browser=self.browser.version,
             page=None if task.built_in else str(task.page),
             page_sha256=page_sha256,
+            fonts=self._fonts,
         )
 
     def _release_buttons(self) -> None:
@@ -156,13 +161,6 @@ class BrowserRuntime:
             state = self.evaluate(f"wobdemo.rehovered({state['hoverChanges']})")
         if ending := state["ending"]:
             self.ending = Ending(self._time_ms, ending["reward"], ending["raw"], ending["timedOut"])
-
-
-def page_hash(task: Task) -> str:
-    try:
-        return hashlib.sha256(task.page.read_bytes()).hexdigest()
-    except OSError as error:
-        raise WobdemoError(f"{task.page}: cannot be read: {cause_of(error)}.") from None
 
 
 @functools.cache

@@ -30,7 +30,7 @@ _FLAGS = """
     --disable-partial-raster --disable-new-content-rendering-timeout
     --disable-features=RenderDocument,PaintHolding,Translate,MediaRouter,AutofillServerCommunication
     --password-store=basic --use-mock-keychain --block-new-web-contents --lang=en-US
-    --force-color-profile=srgb --force-device-scale-factor=1 --allow-file-access-from-files
+    --force-color-profile=srgb --force-device-scale-factor=1
 """.split()  # noqa: SIM905
 _FRAMES_ON_DEMAND = ["--enable-begin-frame-control", "--run-all-compositor-stages-before-draw"]
 _FRAMES_UNPACED = ["--disable-frame-rate-limit", "--disable-gpu-vsync"]

@@ -44,7 +44,7 @@ class Tracker:
             self.close_lone_text(force=True)
             running = self.latest and not self.latest.ending and self.latest.env_id == self._env_id
             if message.extra or not running:  # Else it is the old runtime, repeating itself.
-                opening = Opening.from_json(signal.text, message.extra)
+                opening = Opening.from_json(signal.text, {**message.extra, "remote": True})
                 self.latest = RemoteEpisode(opening, at, self._env_id)
         elif self.latest and not self.latest.ending:
             _end(self.latest, at, signal, message)

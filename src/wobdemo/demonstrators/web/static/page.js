@@ -71,6 +71,7 @@ function show() {
   $("pause").textContent = phase === "paused" ? "Resume" : "Pause";
   $("pause").disabled = !active || phase === "waiting";
   $("discard").disabled = !active || !last || last.discarded;
+  $("discard").hidden = Boolean(state.replaying);
   $("discarded").hidden = !active || !last?.discarded;
   $("finish").disabled = !active;
 }

@@ -25,24 +25,6 @@
     return loads.length ? Promise.all(loads.map(done)) : null;
   }
 
-  function preloadStyleImages() {
-    const addresses = new Set();
-    for (const sheet of document.styleSheets) {
-      try {
-        for (const rule of sheet.cssRules) {
-          if (!rule.style || rule instanceof CSSFontFaceRule) continue;
-          for (const property of ["content", "background-image", "list-style-image"]) {
-            const address = /url\("(?!data:)(.+?)"\)/.exec(rule.style.getPropertyValue(property));
-            if (address) addresses.add(new URL(address[1], sheet.href ?? location.href).href);
-          }
-        }
-      } catch {
-        // A sheet from another site keeps its rules to itself.
-      }
-    }
-    for (const src of addresses) preloaded.push(Object.assign(new Image(), { src }));
-  }
-
   // Keeps the first result: the page forgets it as soon as it starts another episode.
   function watchForEnd() {
     const endEpisode = core.endEpisode;
@@ -104,8 +86,8 @@
   }
 
   const api = {
-    async begin(seed, dataMode, timeLimit) {
-      preloadStyleImages();
+    async begin(seed, dataMode, timeLimit, styleImages) {
+      preloaded.push(...styleImages.map((src) => Object.assign(new Image(), { src })));
       await clock.runDueTimers();
       if (!core.cover_div) core.startEpisode();
       core.countdownTimer = () => {}; // Its display is hidden.
@@ -139,6 +121,15 @@
     async rehovered(changesBefore) {
       if (hoverChanges === changesBefore) hovered = underPointer();
       return settle();
+    },
+
+    measureFonts() {
+      const context = new OffscreenCanvas(1, 1).getContext("2d");
+      const widths = ["Arial", "Courier New", "Times New Roman", "Helvetica", "Verdana"].map((name) => {
+        context.font = `13px "${name}"`;
+        return context.measureText("Quick brown fox, 1960: é ♥ 确定").width.toFixed(2);
+      });
+      return widths.join(" ");
     },
 
     settle,

@@ -1,0 +1,110 @@
+"""How often episodes replay exactly, and how often solvers succeed.
+
+python -m benchmarks.fidelity [--random-seeds 3] [--solver-seeds 20] [TASK...]
+"""
+
+import argparse
+import contextlib
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import wobdemo
+from wobdemo import tasks
+from wobdemo.demonstrators.hand import Hand
+from wobdemo.demonstrators.pacing import Over, Pacer
+from wobdemo.demonstrators.scripted import Scripted
+from wobdemo.demonstrators.solvers import solvers
+from wobdemo.episode import Setup
+from wobdemo.plan import Plan
+from wobdemo.recorder import Recorder
+from wobdemo.replay.pool import replay_all
+from wobdemo.runtimes.browser.runtime import BrowserRuntime
+from wobdemo.session import Session
+
+CHORDS = ["ctrl-a", "ctrl-c", "ctrl-v", "tab", "enter", "down", "up", "pgdn", "bsp", "end", "space"]
+
+
+class RandomInput:
+    """Twelve seeded clicks, double clicks, drags, wheel turns, words or chords."""
+
+    source = "agent"
+
+    def await_turn(self, session):
+        pass
+
+    def play(self, take, session):
+        hand = Hand(take, Pacer(take, lambda: session.stopping))
+        random = hand.random
+
+        def somewhere():
+            return random.randrange(160), random.randrange(50, 210)
+
+        moves = [
+            lambda: hand.click(somewhere()),
+            lambda: hand.click(somewhere(), times=2),
+            lambda: hand.drag(somewhere(), somewhere()),
+            lambda: hand.move(somewhere()) or hand.scroll(random.choice([-2, 1, 3])),
+            lambda: hand.type("".join(random.sample("abcAB 123", 3))),
+            lambda: hand.chord(random.choice(CHORDS)),
+        ]
+        with contextlib.suppress(Over):
+            for move in random.choices(moves, [4, 1, 3, 2, 2, 2], k=12):
+                move()
+            take.advance(take.opening.time_limit_ms)
+        return True
+
+
+def record(demonstrator, chosen, seeds, folder, first_seed=0):
+    plan = Plan(chosen, Setup(first_seed), episodes=seeds * len(chosen))
+    with contextlib.closing(BrowserRuntime()) as runtime:
+        Session(runtime, demonstrator, Recorder(folder, demonstrator.source, None), plan).run()
+    return wobdemo.load(folder)
+
+
+def report_replay(title, episodes):
+    began = time.perf_counter()
+    verdicts = list(replay_all(episodes))
+    speed = sum(episode.duration for episode in episodes) / (time.perf_counter() - began)
+    inexact = [one for one in verdicts if one.status != "match" or not one.same_final_dom]
+    slow = sum(verdict.needed_real_time for verdict in verdicts)
+    print(
+        f"{title}: {len(verdicts) - len(inexact)} of {len(verdicts)} replay to the same raw reward"
+        f" and final DOM ({slow} only in real time), at {speed:.1f} times real time",
+        flush=True,
+    )
+    for verdict in inexact:
+        print(f"  {verdict.episode.task} seed {verdict.episode.seed}: {verdict.reason or 'DOM'}")
+
+
+def report_solvers(episodes, seeds):
+    successes = Counter(episode.task for episode in episodes if episode.outcome == "success")
+    print(f"solvers: {successes.total()} of {len(episodes)} succeed", flush=True)
+    for task in sorted({episode.task for episode in episodes}):
+        if successes[task] < seeds:
+            failed = [e.seed for e in episodes if e.task == task and e.outcome != "success"]
+            print(f"  {task}: {successes[task]} of {seeds}; it fails the seeds {failed}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="TASK")
+    parser.add_argument("--random-seeds", type=int, default=3)
+    parser.add_argument("--solver-seeds", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=0)
+    given = parser.parse_args()
+    chosen = [tasks.resolve(name) for name in given.names or tasks.built_in()]
+    solved = [task for task in chosen if task.name in solvers()]
+    with tempfile.TemporaryDirectory() as work:
+        if solved and (seeds := given.solver_seeds):
+            episodes = record(Scripted(solved), solved, seeds, Path(work, "s"), given.first_seed)
+            report_solvers(episodes, seeds)
+            report_replay("solvers", episodes)
+        if seeds := given.random_seeds:
+            episodes = record(RandomInput(), chosen, seeds, Path(work, "r"), given.first_seed)
+            report_replay("random input", episodes)
+
+
+if __name__ == "__main__":
+    main()

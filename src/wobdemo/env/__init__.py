@@ -1,0 +1,13 @@
+"""The tasks as Gymnasium environments. Importing this registers wob.mini.ClickButton-v0 and all."""
+
+import gymnasium
+
+from wobdemo import tasks
+from wobdemo.actions import KEYS, Kind
+from wobdemo.env.environment import WobEnv
+from wobdemo.env.recording import RecordEpisodes
+
+__all__ = ["KEYS", "Kind", "RecordEpisodes", "WobEnv"]
+
+for _task in tasks.built_in().values():
+    gymnasium.register(_task.env_id, "wobdemo.env:WobEnv", kwargs={"task": _task.name})

@@ -1,0 +1,37 @@
+"""Records any agent's episodes."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from wobdemo.env.environment import WobEnv
+from wobdemo.errors import UsageError
+from wobdemo.recorder import Recorder, check_destination
+
+
+class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    """From the next reset on, writes each episode into `folder`, with the source "agent".
+
+    What is stored is what the task showed and got, whatever other wrappers make of it.
+    """
+
+    def __init__(
+        self,
+        env: gymnasium.Env[Any, Any],
+        folder: str | os.PathLike[str],
+        demonstrator: str = "agent",
+    ) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(
+            self, folder=folder, demonstrator=demonstrator
+        )
+        gymnasium.Wrapper.__init__(self, env)
+        inner = env.unwrapped
+        if not isinstance(inner, WobEnv) or inner._recorder:
+            raise UsageError("RecordEpisodes wraps one of wobdemo's environments, once.")
+        output = Path(folder).expanduser().absolute()
+        check_destination(output)
+        inner._recorder = Recorder(output, "agent", demonstrator, inner._fps)

@@ -1,0 +1,78 @@
+"""Spaces for any text and for a DOM, which Gymnasium's own cannot hold or share between workers."""
+
+from __future__ import annotations
+
+import json
+import multiprocessing
+from collections.abc import Sequence
+from typing import Any
+
+from gymnasium import Space
+from gymnasium.spaces import Text
+from gymnasium.vector import utils
+
+from wobdemo.episode import Dom
+
+_SHARED_BYTES = 1 << 20
+
+
+class AnyText(Text):
+    """Samples printable ASCII, and holds every string."""
+
+    def __init__(self) -> None:
+        super().__init__(1024, min_length=0, charset="".join(map(chr, range(32, 127))))
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, str)
+
+
+class Tree(Space[Dom]):
+    def sample(self, mask: Any = None, probability: Any = None) -> Dom:
+        return {"tag": "BODY", "children": []}
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, dict)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree)
+
+    def __repr__(self) -> str:
+        return "Tree()"
+
+    @property
+    def is_np_flattenable(self) -> bool:
+        return False
+
+
+class _Latest(Sequence[Any]):
+    """AsyncVectorEnv reads its shared memory once, and expects the result to stay current."""
+
+    def __init__(self, slots: list[Any]) -> None:
+        self._slots = slots
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def __getitem__(self, index: Any) -> Any:
+        return json.loads(self._slots[index].value or "null")
+
+    def __deepcopy__(self, memo: object) -> tuple[Any, ...]:
+        return tuple(self)
+
+
+def _create(space: Space[Any], n: int = 1, ctx: Any = multiprocessing) -> Any:
+    return [ctx.Array("c", _SHARED_BYTES) for _ in range(n)]
+
+
+def _read(space: Space[Any], slots: list[Any], n: int = 1) -> Any:
+    return _Latest(slots)
+
+
+def _write(space: Space[Any], index: int, value: object, slots: list[Any]) -> None:
+    slots[index].value = json.dumps(value).encode()
+
+
+for _space in (AnyText, Tree):
+    utils.create_shared_memory.register(_space)(_create)
+    utils.read_from_shared_memory.register(_space)(_read)
+    utils.write_to_shared_memory.register(_space)(_write)
