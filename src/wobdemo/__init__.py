@@ -8,11 +8,23 @@ if TYPE_CHECKING:
     from wobdemo.errors import RecordingWarning, WobdemoError
     from wobdemo.events import KeyEvent, PointerEvent
     from wobdemo.formats.loading import load
+    from wobdemo.gestures.gesture import Element, Gesture
 
-__all__ = ["Episode", "KeyEvent", "PointerEvent", "RecordingWarning", "WobdemoError", "load"]
+__all__ = [
+    "Element",
+    "Episode",
+    "Gesture",
+    "KeyEvent",
+    "PointerEvent",
+    "RecordingWarning",
+    "WobdemoError",
+    "load",
+]
 
 _HOMES = {
+    "Element": "gestures.gesture",
     "Episode": "episode",
+    "Gesture": "gestures.gesture",
     "KeyEvent": "events",
     "PointerEvent": "events",
     "RecordingWarning": "errors",

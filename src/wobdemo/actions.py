@@ -10,6 +10,7 @@ import numpy as np
 from wobdemo import events
 from wobdemo.errors import UsageError
 from wobdemo.events import Event, KeyEvent, PointerEvent
+from wobdemo.gestures.gesture import Gesture
 from wobdemo.screen import TASK
 
 
@@ -39,6 +40,8 @@ SIZES = (len(Kind), TASK.width, TASK.height, len(KEYS))
 def to_events(action: Any, held_buttons: int) -> list[Event]:
     if action is None:
         return []
+    if isinstance(action, Gesture):
+        return action.events()
     try:
         items = [action] if isinstance(action, Event) else list(action)
         if all(isinstance(item, Event) for item in items):
@@ -50,8 +53,8 @@ def to_events(action: Any, held_buttons: int) -> list[Event]:
     except (TypeError, ValueError, OverflowError):
         pass
     raise UsageError(
-        f"{action!r:.200} is no action. Give a PointerEvent or KeyEvent, a list of them, None,"
-        f" or four numbers (kind, x, y, key) below {SIZES}."
+        f"{action!r:.200} is no action. Give a PointerEvent or KeyEvent, a list of them, a Gesture,"
+        f" None, or four numbers (kind, x, y, key) below {SIZES}."
     )
 
 

@@ -6,7 +6,8 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from wobdemo.episode import Dom
+Dom = dict[str, Any]
+"""A tree of nodes, as MiniWoB's `core.getDOMInfo()` gives it."""
 
 
 class NotFound(LookupError):
@@ -44,7 +45,8 @@ class Node:
 
     @property
     def value(self) -> Any:
-        return self.fields.get("value")
+        value = self.fields.get("value")
+        return self._string("value") if isinstance(value, str) else value
 
     @property
     def children(self) -> list[Node]:
@@ -57,6 +59,17 @@ class Node:
 
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x < self.right and self.top <= y < self.bottom
+
+    def is_twin_of(self, other: Node) -> bool:
+        """Whether this is the same element, in another moment's tree."""
+        if (self.tag, self.id) != (other.tag, other.id):
+            return False
+        # Refs are given out anew when an episode ends.
+        same_ref = self.fields.get("ref", -1) == other.fields.get("ref", -2)
+        return bool(self.id) or same_ref or (self.left, self.top) == (other.left, other.top)
+
+    def twin_in(self, page: Node | None) -> Node | None:
+        return next((node for node in page.walk() if node.is_twin_of(self)), None) if page else None
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in document order."""
@@ -86,11 +99,27 @@ class Node:
 
     def _string(self, key: str) -> str:
         value = self.fields.get(key)
-        return value if isinstance(value, str) else ""
+        if not isinstance(value, str):
+            return ""
+        return value if value.isascii() else value.encode(errors="replace").decode()
 
     def _number(self, key: str) -> float:
         value = self.fields.get(key)
         return value if isinstance(value, int | float) and abs(value) < 1e7 else 0
+
+
+def transformed(dom: Dom, scale: float, left: float, top: float) -> Dom:
+    """The tree with its boxes scaled, and then moved."""
+    if (scale, left, top) == (1, 0, 0) or not dom:
+        return dom
+    waiting = [root := dict(dom)]
+    while waiting:
+        node = Node(fields := waiting.pop())
+        fields.update(left=node.left * scale + left, top=node.top * scale + top)
+        fields.update(width=node.width * scale, height=node.height * scale)
+        fields["children"] = [dict(child.fields) for child in node.children]
+        waiting += fields["children"]
+    return root
 
 
 def first_difference(recorded: Dom, now: Dom) -> str | None:
@@ -100,8 +129,10 @@ def first_difference(recorded: Dom, now: Dom) -> str | None:
     for was, node in itertools.zip_longest(Node(recorded).walk(), Node(now).walk()):
         if was is None or node is None:
             return f"{node} is new" if node else f"{was} is missing"
-        # A ref tells only when the element was first listed.
-        keys = sorted((was.fields.keys() | node.fields.keys()) - {"children", "ref"})
+        # These two tell how the tree was read, and nothing about the page.
+        keys = sorted(
+            (was.fields.keys() | node.fields.keys()) - {"children", "ref", "recordingTarget"}
+        )
         for key in ["tag", "text", "value", *keys]:
             if (old := was.fields.get(key)) != (new := node.fields.get(key)):
                 return f"the {key} of {was} is {new!r:.60}, not {old!r:.60}"

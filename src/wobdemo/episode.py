@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from wobdemo import tasks
+from wobdemo.dom import Dom
 from wobdemo.errors import UsageError
 from wobdemo.events import Event
+from wobdemo.gestures.gesture import Gesture
+from wobdemo.gestures.recognition import recognise
 
 if TYPE_CHECKING:
     from wobdemo.screen import Frame
 
 Outcome = Literal["success", "partial", "failure", "unknown"]
 Source = Literal["human", "scripted", "agent"]
-Dom = dict[str, Any]
-"""A tree of nodes, as MiniWoB's `core.getDOMInfo()` gives it."""
 
 DEFAULT_EPOCH_MS = 1_483_272_000_000  # 2017-01-01 12:00 UTC: one seed is one picture on any day.
 
@@ -96,6 +97,9 @@ class Track(Protocol):
     @property
     def opening(self) -> Opening: ...
 
+    @property
+    def stored_bytes(self) -> int: ...
+
     def events(self) -> list[tuple[float, Event]]: ...
 
     def frames_at(self, times: Iterable[float]) -> Iterator[Frame]:
@@ -106,6 +110,9 @@ class Track(Protocol):
 
     def doms(self) -> list[tuple[float, Dom]]:
         """The DOM at the start, before each press or key, and at the end; empty if unknown."""
+
+    def gestures_without_events(self) -> list[Gesture]:
+        """What the format tells of, but too vaguely to give as events."""
 
     def mark_discarded(self, discarded: bool) -> None: ...
 
@@ -125,6 +132,8 @@ class Episode:
     raw_reward: float | None
     complete: bool
     duration: float
+    drawn: bool = False
+    """True if its frames are no screenshots, but are drawn from the DOM."""
     _track: Track = field(repr=False, compare=False)
     _discarded: bool = field(default=False, repr=False, compare=False)
 
@@ -141,6 +150,20 @@ class Episode:
         if not 0 < fps < math.inf:
             raise UsageError(f"fps must be a number above 0, not {fps}.")
         return ((frame.copy(), actions) for frame, actions in shared_steps(self, fps))
+
+    def gestures(self) -> list[Gesture]:
+        """Clicks, drags, typed text and so on, each with the frame from just before it."""
+        gestures = bare_gestures(self)
+        frames = self._track.frames_at(round(gesture.time * 1000, 2) for gesture in gestures)
+        pairs = zip(frames, gestures, strict=False)  # Frames end early at damage.
+        return [replace(gesture, frame=frame.copy()) for frame, gesture in pairs]
+
+
+def bare_gestures(episode: Episode) -> list[Gesture]:
+    """The gestures without their frames."""
+    track = episode._track
+    found = recognise(track.events(), [dom for _, dom in track.doms()])
+    return sorted(found + track.gestures_without_events(), key=lambda gesture: gesture.time)
 
 
 def step_count(episode: Episode, fps: float) -> int:

@@ -1,6 +1,9 @@
 """What goes wrong. Each message names the thing, the cause and the remedy."""
 
+import contextlib
 import warnings
+from collections.abc import Iterator
+from contextvars import ContextVar
 
 
 class WobdemoError(Exception):
@@ -19,8 +22,25 @@ class RecordingWarning(UserWarning):
     """Part of the data could not be read; the rest is given."""
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
 def warn(message: str) -> None:
-    warnings.warn(message, RecordingWarning, stacklevel=2)
+    if (collected := _collected.get()) is None:
+        warnings.warn(message, RecordingWarning, stacklevel=2)
+    else:
+        collected.append(message)
+
+
+@contextlib.contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Gathers this thread's warnings instead. `warnings.catch_warnings` would take all threads'."""
+    collected: list[str] = []
+    token = _collected.set(collected)
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
 
 
 def cause_of(error: BaseException) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from wobdemo import keys
@@ -46,7 +47,7 @@ class KeyEvent:
     @classmethod
     def build(cls, keys: str, down: bool | None = None) -> list[KeyEvent]:
         """The presses and then the releases of a chord such as "ctrl-a"."""
-        names = [keys] if len(keys) == 1 else keys.split("-")
+        names = re.split(r"(?<=[^-])-(?=.)", keys)  # The key itself may be "-".
         presses = [cls.by_name(name) for name in names]
         releases = [cls(press.key, False) for press in reversed(presses)]
         return presses + releases if down is None else presses if down else releases

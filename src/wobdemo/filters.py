@@ -23,14 +23,17 @@ class Filters:
     min_reward: float | None = None
 
     def apply(self, episodes: Iterable[Episode]) -> Iterator[Episode]:
+        return filter(self.accept, self.checking_tasks(episodes))
+
+    def checking_tasks(self, episodes: Iterable[Episode]) -> Iterator[Episode]:
+        """Lets all through, and at the end tells a mistyped task from one that is merely absent."""
         names = set()
         for episode in episodes:
             names.add(episode.task)
-            if self.accept(episode):
-                yield episode
+            yield episode
         for wanted in self.tasks:
             if not any(tasks.same_task(wanted, name) for name in names):
-                tasks.resolve(wanted)  # Tells a typo from a task that is merely absent.
+                tasks.resolve(wanted)
 
     def accept(self, episode: Episode) -> bool:
         reward = episode.reward if episode.raw_reward is None else episode.raw_reward

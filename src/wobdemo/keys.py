@@ -2,6 +2,8 @@
 
 BACKSPACE, TAB, ENTER, ESCAPE, DELETE = 0xFF08, 0xFF09, 0xFF0D, 0xFF1B, 0xFFFF
 SHIFT, CONTROL, META, ALT = 0xFFE1, 0xFFE3, 0xFFE7, 0xFFE9
+UNKNOWN = 0xFFFFFF
+"""X11's VoidSymbol: a key was struck, but the format does not say which."""
 
 _UNICODE = 0x01000000
 
@@ -60,6 +62,16 @@ _BY_NAME = {name.lower(): keysym for keysym, (name, _) in NAMED.items()} | {
     "space": ord(" "),
     "ctrl": CONTROL,
 }
+
+# The characters on each key, its `code`, and its Windows virtual key code.
+US_KEYBOARD = [
+    (" ", "Space", 32), (";:", "Semicolon", 186), ("=+", "Equal", 187), (",<", "Comma", 188),
+    ("-_", "Minus", 189), (".>", "Period", 190), ("/?", "Slash", 191), ("`~", "Backquote", 192),
+    ("[{", "BracketLeft", 219), ("\\|", "Backslash", 220), ("]}", "BracketRight", 221),
+    ("'\"", "Quote", 222),
+    *((f"{n}{sign}", f"Digit{n}", 48 + n) for n, sign in enumerate(")!@#$%^&*(")),
+    *((chr(n).lower() + chr(n), f"Key{chr(n)}", n) for n in range(65, 91)),
+]  # fmt: skip
 
 MODIFIERS = frozenset({SHIFT, CONTROL, META, ALT})
 

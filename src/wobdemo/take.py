@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from wobdemo.episode import Dom, Ending, Opening
+from wobdemo.dom import Dom
+from wobdemo.episode import Ending, Opening
 from wobdemo.events import Event, PointerEvent, is_press
 from wobdemo.formats.universe.writer import RecordingWriter
 from wobdemo.runtimes import Runtime
@@ -43,8 +44,8 @@ class Take:
     def look(self) -> Frame:
         return self._runtime.frame()
 
-    def dom(self) -> Dom | None:
-        return self._runtime.dom()
+    def dom(self, aim: tuple[int, int] | None = None) -> Dom | None:
+        return self._runtime.dom(aim)
 
     def saw(self, frame: Frame) -> None:
         self._seen = frame
@@ -76,7 +77,8 @@ class Take:
             self._store()
         if self._writer:
             if pressing:
-                self._writer.dom(self.time_ms, self.dom())
+                aim = (event.x, event.y) if isinstance(event, PointerEvent) else None
+                self._writer.dom(self.time_ms, self.dom(aim))
             self._writer.event(self.time_ms, event)
         self._input_ms = self.time_ms
         self.buttons = event.buttonmask if isinstance(event, PointerEvent) else self.buttons

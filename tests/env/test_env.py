@@ -97,8 +97,8 @@ def test_a_demonstration_feeds_step_as_it_is(make, tmp_path):
 def test_make_vec_leaves_no_process(mode):
     before = browser_processes()
     envs = gymnasium.make_vec("wob.mini.UnicodeTest-v0", 2, mode, dom=True)
-    first, _ = envs.reset(seed=[1, 2])
-    second, _ = envs.reset(seed=[2, 1])
+    first, _ = envs.reset(seed=[1, 5])
+    second, _ = envs.reset(seed=[5, 1])
     assert first["instruction"] == second["instruction"][::-1] != second["instruction"]
     assert first["dom"][0] == second["dom"][1]
     envs.action_space.seed(0)

@@ -109,7 +109,8 @@ def own_page(folder, script):
 def test_real_time_is_tried_before_a_mismatch(tmp_path):
     # document.timeline follows real frames, and not our clock.
     script = """const began = document.timeline.currentTime;
-        setTimeout(() => core.endEpisode(document.timeline.currentTime - began > 700 ? 1 : -1), 1000)"""
+        const waited = () => document.timeline.currentTime - began > 700;
+        setTimeout(() => core.endEpisode(waited() ? 1 : -1), 1000)"""
     run(
         "record",
         own_page(tmp_path, script),

@@ -7,7 +7,18 @@ from typing import Any
 
 import click
 
-_COMMANDS = ("record", "render", "replay", "ls", "tasks", "serve", "extract-app", "doctor")
+_COMMANDS = (
+    "record",
+    "render",
+    "replay",
+    "ls",
+    "view",
+    "export",
+    "tasks",
+    "serve",
+    "extract-app",
+    "doctor",
+)
 
 
 class _Commands(click.Group):

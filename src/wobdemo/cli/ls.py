@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,24 +15,56 @@ if TYPE_CHECKING:
 
 @click.command("ls")
 @options.paths
+@click.option("--summary", is_flag=True, help="Totals for each task and demonstrator.")
 @options.as_json
 @options.filters
-def command(paths: tuple[str, ...], as_json: bool, filters: Filters) -> None:
+def command(paths: tuple[str, ...], summary: bool, as_json: bool, filters: Filters) -> None:
     """List episodes.
 
-    PATH is a recording, a file in one, a folder with recordings at any depth, or a .tgz, .tar.gz
-    or .zip of them.
+    PATH is a recording, a file in one, a Stanford .json or .json.gz, a folder with any of these
+    at any depth, or a .tgz, .tar.gz or .zip of them.
     """
     import json
 
     from wobdemo.episode import describe
+    from wobdemo.summary import summarise
 
     episodes = options.chosen_episodes(paths, filters)
     if as_json:
-        for episode in episodes:
-            out(json.dumps(describe(episode)))
+        for row in summarise(episodes) if summary else map(describe, episodes):
+            out(json.dumps(row))
+    elif summary:
+        _print_summary(summarise(episodes))
     else:
         _print_table(episodes)
+
+
+def _who(source: str, demonstrator: str | None) -> str:
+    return source if demonstrator in (None, source) else f"{source}, {demonstrator}"
+
+
+def _print_summary(rows: list[dict[str, Any]]) -> None:
+    table = [("task", "demonstrator", "episodes", "success", "median", "size")]
+    for row in rows:
+        rate, median, size = row["success_rate"], row["median_duration"], row["bytes"]
+        table.append(
+            (
+                row["task"],
+                _who(row["source"], row["demonstrator"]),
+                str(row["episodes"]),
+                "?" if rate is None else f"{rate:.0%}",
+                "?" if median is None else f"{median:.1f} s",
+                f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB",
+            )
+        )
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for line in table:
+        out(
+            "  ".join(
+                f"{cell:{side}{width}}"
+                for cell, side, width in zip(line, "<<>>>>", widths, strict=True)
+            )
+        )
 
 
 def _print_table(episodes: Iterable[Episode]) -> None:
@@ -41,8 +73,7 @@ def _print_table(episodes: Iterable[Episode]) -> None:
         total += 1
         if episode.path != path:
             path = episode.path
-            who = ", ".join(filter(None, dict.fromkeys([episode.source, episode.demonstrator])))
-            out(f"{path} ({who})")
+            out(f"{path} ({_who(episode.source, episode.demonstrator)})")
         reward = "?" if episode.reward is None else f"{episode.reward:.2f}"
         state = episode.outcome if episode.complete else "incomplete"
         out(

@@ -64,6 +64,12 @@ password = click.option(
     show_envvar=True,
     help="For VNC, which uses the first 8 characters.",
 )
+area = click.option(
+    "--area",
+    type=click.Choice(["task", "screen"]),
+    default="task",
+    help="The task, or Universe's whole screen.",
+)
 paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 

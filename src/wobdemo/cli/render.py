@@ -55,12 +55,7 @@ def _grid(_: click.Context, __: click.Parameter, text: str) -> tuple[int, int]:
     type=click.IntRange(1, 8),
     help="Enlargement.  [default: 2; 1 with --plain or --area screen]",
 )
-@click.option(
-    "--area",
-    type=click.Choice(["task", "screen"]),
-    default="task",
-    help="The task, or Universe's whole screen.",
-)
+@options.area
 @click.option("--plain", is_flag=True, help="The bare pixels, with no pointer or caption.")
 @click.option("--split", is_flag=True, help="One file an episode: out-0000.mp4 and so on.")
 @options.filters

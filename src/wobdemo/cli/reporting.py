@@ -48,7 +48,7 @@ def count(number: int, noun: str) -> str:
 
 
 @contextlib.contextmanager
-def progress(total: int, unit: str) -> Iterator[Callable[..., object]]:
+def progress(total: int | None, unit: str) -> Iterator[Callable[..., object]]:
     """A bar that shows on a terminal, once the work has taken a second."""
     if not sys.stderr.isatty():
         yield lambda *_: None

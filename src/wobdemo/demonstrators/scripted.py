@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from wobdemo.demonstrators.hand import Hand
 from wobdemo.demonstrators.pacing import Over, Pacer
 from wobdemo.demonstrators.solvers import solvers
-from wobdemo.dom import NotFound
 from wobdemo.episode import Source
 from wobdemo.errors import UsageError
 from wobdemo.session import Session
@@ -35,9 +34,8 @@ class Scripted:
         hand = Hand(take, Pacer(take, lambda: session.stopping, self._real_time))
         with contextlib.suppress(Over):
             hand.wait(300, 600)
-            with contextlib.suppress(
-                NotFound
-            ):  # A lost solver fails as a person would: by waiting.
+            # A solver that does not find what it expects fails as a person would: by waiting.
+            with contextlib.suppress(LookupError, ValueError):
                 solvers()[take.task.name](hand)
             while True:
                 hand.wait(1000)

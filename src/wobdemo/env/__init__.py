@@ -5,9 +5,10 @@ import gymnasium
 from wobdemo import tasks
 from wobdemo.actions import KEYS, Kind
 from wobdemo.env.environment import WobEnv
+from wobdemo.env.miniwob_actions import to_miniwob_actions
 from wobdemo.env.recording import RecordEpisodes
 
-__all__ = ["KEYS", "Kind", "RecordEpisodes", "WobEnv"]
+__all__ = ["KEYS", "Kind", "RecordEpisodes", "WobEnv", "to_miniwob_actions"]
 
 for _task in tasks.built_in().values():
     gymnasium.register(_task.env_id, "wobdemo.env:WobEnv", kwargs={"task": _task.name})

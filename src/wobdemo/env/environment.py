@@ -16,6 +16,7 @@ from wobdemo import actions, tasks
 from wobdemo.env.spaces import AnyText, Tree
 from wobdemo.episode import Setup, outcome_of
 from wobdemo.errors import RuntimeLost, UsageError
+from wobdemo.gestures.gesture import Gesture
 from wobdemo.recorder import Recorder
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.screen import TASK, Frame
@@ -80,7 +81,7 @@ class WobEnv(gymnasium.Env[Observation, Any]):
         return self._observation(), self._info(self._take)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
-        """`action` is events as in a recording, or four numbers from `action_space`."""
+        """`action` is events as in a recording, a Gesture, or four numbers from `action_space`."""
         if (take := self._take) is None:
             raise gymnasium.error.ResetNeeded("Call env.reset() before env.step().")
         was_over = self._over
@@ -107,6 +108,11 @@ class WobEnv(gymnasium.Env[Observation, Any]):
 
     def _play(self, take: Take, action: Any) -> None:
         try:
+            if isinstance(action, Gesture) and action.time * 1000 > take.time_ms:
+                # It was aimed at the page as it stood then, after any animation.
+                self._steps = int(action.time * self._fps)
+                take.advance(round(action.time * 1000))
+                take.observe()
             for event in actions.to_events(action, take.buttons):
                 take.send(event)
             self._steps += 1

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from wobdemo.errors import WobdemoError, cause_of
 from wobdemo.formats import archives
 from wobdemo.formats.blobs import Blob
+from wobdemo.formats.stanford import content
 from wobdemo.formats.universe import layout
 
 
@@ -21,7 +22,14 @@ class RecordingFiles:
     files: dict[str, Blob]
 
 
-Found = RecordingFiles | WobdemoError
+@dataclass(frozen=True)
+class JsonFile:
+    blob: Blob
+    named: bool = False
+    """By the user, who then expects it to be a demonstration."""
+
+
+Found = RecordingFiles | JsonFile | WobdemoError
 """An error stands for a part that could not be searched; the search goes on after it."""
 
 
@@ -30,12 +38,18 @@ class Search:
 
     def __init__(self) -> None:
         self._seen: set[tuple[int, int] | str] = set()
+        self._links: list[str] = []
         self.repeats = 0
 
     def under(self, given: str | os.PathLike[str]) -> Iterator[Found]:
         path = os.path.abspath(os.path.expanduser(given))
         if os.path.isdir(path):
             yield from self._folder(path)
+            # Links come last, so that what is reached both ways keeps its real path.
+            while self._links:
+                links, self._links = self._links, []
+                for link in links:
+                    yield from self._entry(link)
         elif os.path.isfile(path):
             yield from self._named_file(path)
         elif inside := _split_at_archive(path):
@@ -47,12 +61,14 @@ class Search:
         folder = os.path.dirname(path)
         if _is_archive(path):
             yield from self._archive(path)
+        elif _is_json(os.path.basename(path)):
+            yield from self._json(path, named=True)
         elif any(os.path.isfile(os.path.join(folder, name)) for name in layout.STREAMS):
             yield from self._folder(folder, descend=False)
         else:
             yield WobdemoError(
                 f"{path}: this is no part of a recording. Give a recording's folder,"
-                " a folder of them, or a .tgz, .tar.gz or .zip."
+                " a Stanford .json or .json.gz, a folder of them, or a .tgz, .tar.gz or .zip."
             )
 
     def _folder(self, path: str, descend: bool = True) -> Iterator[Found]:
@@ -61,8 +77,7 @@ class Search:
                 return
             with os.scandir(path) as listing:
                 entries = [entry for entry in listing if not _is_litter(entry.name)]
-            # Links come last, so that what is reached both ways keeps its real path.
-            entries.sort(key=lambda entry: (entry.is_symlink(), natural_order(entry.name)))
+            entries.sort(key=lambda entry: natural_order(entry.name))
             files = {
                 entry.name: Blob.of_file(entry.path)
                 for entry in entries
@@ -73,11 +88,36 @@ class Search:
             return
         if files.keys() & layout.STREAMS:
             yield RecordingFiles(path, files)
+        real_folder = os.path.realpath(path)
         for entry in entries if descend else []:
-            if os.path.isdir(entry.path):
-                yield from self._folder(entry.path)
-            elif _is_archive(entry.name) and os.path.isfile(entry.path):
-                yield from self._archive(entry.path)
+            if entry.is_symlink():
+                self._links.append(entry.path)
+            elif _is_json(entry.name) and entry.is_file():
+                yield from self._json(entry.path, real_path=f"{real_folder}/{entry.name}")
+            else:
+                yield from self._entry(entry.path)
+
+    def _entry(self, path: str) -> Iterator[Found]:
+        if os.path.isdir(path):
+            yield from self._folder(path)
+        elif _is_archive(path) and os.path.isfile(path):
+            yield from self._archive(path)
+        elif _is_json(os.path.basename(path)) and (
+            os.path.isfile(path) or not os.path.exists(path)
+        ):
+            yield from self._json(path)
+
+    def _json(self, path: str, named: bool = False, real_path: str = "") -> Iterator[Found]:
+        if not self._is_new(real_path or os.path.realpath(path)):
+            return
+        try:
+            blob = Blob.of_file(path)
+        except OSError as error:
+            yield WobdemoError(
+                f"{path}: cannot be read: {cause_of(error)}. Mend or remove the link."
+            )
+            return
+        yield JsonFile(blob, named)
 
     def _archive(self, path: str, within: str = "") -> Iterator[Found]:
         try:
@@ -88,17 +128,21 @@ class Search:
         if within in members and posixpath.basename(within) in layout.FILES:
             within = posixpath.dirname(within)
         folders: dict[str, dict[str, Blob]] = defaultdict(dict)
-        for name, blob in members.items():
+        real_path = os.path.realpath(path)
+        for name in sorted(members, key=natural_order):
+            blob = members[name]
             wanted = not within or f"{name}/".startswith(f"{within}/")
             if not wanted or any(_is_litter(part) for part in name.split("/")):
                 continue
             folder, base = posixpath.split(name)
             if base in layout.FILES:
                 folders[folder][base] = blob
+            elif _is_json(base) and self._is_new(f"{real_path}!{name}"):
+                yield JsonFile(blob, named=name == within)
             elif _is_archive(base):
                 yield WobdemoError(f"{blob.name}: an archive in an archive. Unpack the outer one.")
         for folder in sorted(folders, key=natural_order):
-            key = f"{os.path.realpath(path)}!{folder}"
+            key = f"{real_path}!{folder}"
             if folders[folder].keys() & layout.STREAMS and self._is_new(key):
                 yield RecordingFiles(f"{path}!{folder or '.'}", folders[folder])
 
@@ -121,6 +165,10 @@ def _identity(path: str) -> tuple[int, int]:
 
 def _is_archive(name: str) -> bool:
     return name.lower().endswith(archives.SUFFIXES)
+
+
+def _is_json(name: str) -> bool:
+    return name.lower().endswith(content.SUFFIXES) and name != layout.MANIFEST
 
 
 def _is_litter(name: str) -> bool:

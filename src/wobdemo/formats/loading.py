@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from wobdemo.episode import Episode
 from wobdemo.errors import UsageError, WobdemoError, cause_of, warn
-from wobdemo.formats.discovery import Found, Search
+from wobdemo.formats.discovery import Found, JsonFile, Search
 from wobdemo.formats.marks import UserMarks
+from wobdemo.formats.stanford.reader import read_demonstration
 from wobdemo.formats.universe.reader import read_recording
 from wobdemo.screen import Area
 
@@ -33,15 +34,12 @@ def iterate(
 ) -> Iterator[Episode]:
     if area not in ("task", "screen"):
         raise UsageError(f'area must be "task" or "screen", not {area!r}.')
-    user_marks = UserMarks()
     # A lone failure is the caller's error. Beside anything else it is a warning.
     held_back: WobdemoError | None = None
-    count = 0
-    for count, found in enumerate(_find(paths, may_be_empty), 1):
+    for count, episodes in enumerate(_read_all(paths, area, may_be_empty), 1):
         if held_back:
             warn(str(held_back))
             held_back = None
-        episodes = _read(found, area, user_marks)
         if not isinstance(episodes, WobdemoError):
             yield from (one for one in episodes if with_discarded or not one._discarded)
         elif count == 1 and not may_be_empty:
@@ -52,17 +50,20 @@ def iterate(
         raise held_back
 
 
-def _find(paths: Iterable[StrPath], may_be_empty: bool) -> Iterator[Found]:
-    search = Search()
+def _read_all(
+    paths: Iterable[StrPath], area: Area, may_be_empty: bool
+) -> Iterator[list[Episode] | WobdemoError]:
+    search, user_marks = Search(), UserMarks()
     for path in paths:
         repeats, empty = search.repeats, True
         for found in search.under(path):
-            empty = False
-            yield found
+            if read := _read(found, area, user_marks):
+                empty = False
+                yield read
         if empty and search.repeats == repeats and not may_be_empty:
             yield WobdemoError(
                 f"{path}: holds no recording. A recording is a folder with server.fbs and"
-                " client.fbs; `wobdemo record` makes one."
+                " client.fbs, as `wobdemo record` makes, or a Stanford .json or .json.gz."
             )
 
 
@@ -70,11 +71,14 @@ def _read(found: Found, area: Area, user_marks: UserMarks) -> list[Episode] | Wo
     if isinstance(found, WobdemoError):
         return found
     try:
+        if isinstance(found, JsonFile):
+            return read_demonstration(found.blob, area, user_marks, found.named)
         return read_recording(found.path, found.files, area, user_marks)
     except WobdemoError as error:
         return error
     except OSError as error:
+        name = found.blob.name if isinstance(found, JsonFile) else found.path
         return WobdemoError(
-            f"{error.filename or found.path}: cannot be read: {cause_of(error)}."
+            f"{error.filename or name}: cannot be read: {cause_of(error)}."
             " Check its permissions, or restore it from a copy."
         )

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from wobdemo.dom import first_difference
-from wobdemo.episode import Dom, Ending, Episode, Opening, Setup
+from wobdemo.dom import Dom, first_difference
+from wobdemo.episode import Ending, Episode, Opening, Setup
 from wobdemo.events import Event, PointerEvent, is_press
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.screen import Frame

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from wobdemo.episode import Dom, Ending, Opening, Setup
+from wobdemo.dom import Dom
+from wobdemo.episode import Ending, Opening, Setup
 from wobdemo.events import Event
 from wobdemo.screen import Frame
 from wobdemo.tasks import Task
@@ -33,6 +34,7 @@ class Runtime(Protocol):
     def frame(self) -> Frame:
         """The task's picture now. It is never written to again, by either side."""
 
-    def dom(self) -> Dom | None: ...
+    def dom(self, aim: tuple[int, int] | None = None) -> Dom | None:
+        """The element at the point `aim` is marked with `recordingTarget`."""
 
     def close(self) -> None: ...

@@ -17,6 +17,7 @@ from wobdemo.errors import RuntimeLost, UsageError
 from wobdemo.plan import random_seed
 from wobdemo.rewarder import EXTRA, Message
 from wobdemo.runtimes import Runtime
+from wobdemo.screen import TASK
 from wobdemo.serving.clients import Client
 from wobdemo.take import Take
 from wobdemo.tasks import Task
@@ -111,7 +112,7 @@ class Host:
             self._clients.discard(client)
             self._pacesetter = None if self._pacesetter is client else self._pacesetter
         elif news.method == rewarder.DOM:
-            dom = self._take.dom() if self._take else None
+            dom = self._take.dom(_aim_in(news)) if self._take else None
             client.reply(news, rewarder.DOM_REPLY, {"dom": dom})
         elif news.method == "v0.env.reset":
             try:
@@ -151,6 +152,13 @@ class Host:
     def _broadcast(self, method: str, body: dict[str, Any]) -> None:
         for client in self._clients:
             client.send(method, body, episode_id=str(self._episode_id))
+
+
+def _aim_in(request: Message) -> tuple[int, int] | None:
+    match request.body.get("aim"):
+        case [int(x), int(y)]:
+            return TASK.clamp(x, y)
+    return None
 
 
 def _setup_from(request: Message) -> Setup:

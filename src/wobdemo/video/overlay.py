@@ -146,14 +146,15 @@ def _caption(episode: Episode, width: int, scale: int) -> Frame:
     image = Image.new("RGB", (width, CAPTION_HEIGHT * scale), "#171a1f")
     draw, face = ImageDraw.Draw(image), font(8 * scale if scale > 1 else 9)
     reward = "unknown" if episode.reward is None else f"{episode.reward:.2f}"
+    source = f"{episode.source}, drawn" if episode.drawn else episode.source
     verdict = episode.outcome.replace("unknown", "") if episode.complete else "incomplete"
     colour = _OUTCOME_COLOURS.get(episode.outcome, "#c5cbd3")
     left, right = 3 * scale, width - 3 * scale
     title = f"#{episode.index} {' '.join(episode.task.split())}"
-    while title and face.getlength(f"{title}  {episode.source}") > right - left:
+    while title and face.getlength(f"{title}  {source}") > right - left:
         title = title[:-1]
     draw.text((left, 6.5 * scale), title, "white", face, "lm")
-    draw.text((right, 6.5 * scale), episode.source, "#9aa3af", face, "rm")
+    draw.text((right, 6.5 * scale), source, "#9aa3af", face, "rm")
     draw.text((left, 17.5 * scale), f"reward {reward}", colour, face, "lm")
     draw.text((right, 17.5 * scale), verdict, colour, face, "rm")
     return np.asarray(image)

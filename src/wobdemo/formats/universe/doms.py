@@ -7,7 +7,7 @@ import json
 import zlib
 from collections.abc import Iterator
 
-from wobdemo.episode import Dom
+from wobdemo.dom import Dom
 from wobdemo.errors import warn
 from wobdemo.formats import text
 from wobdemo.formats.blobs import Blob

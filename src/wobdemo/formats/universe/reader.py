@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Any, get_args
 
 from wobdemo import tasks
@@ -40,9 +41,9 @@ def read_recording(
 
     box = _box(recording, area)
     discarded = user_marks.discarded(recording.content_key, files.get(layout.MARKS))
+    tracks = [_track(recording, index, box, span, last_ms) for index, span in enumerate(spans)]
     episodes = []
-    for index, span in enumerate(spans):
-        track = _track(recording, index, box, span, last_ms)
+    for index, (span, track) in enumerate(zip(spans, _with_sizes(tracks, files), strict=True)):
         episodes.append(
             Episode(
                 path=path,
@@ -179,6 +180,12 @@ def _track(recording: Recording, index: int, box: Box, span: Span, last_ms: floa
         key_frame.position if key_frame else None,
         _offset(span.extra, "dom_offset"),
     )
+
+
+def _with_sizes(tracks: list[RecordedTrack], files: dict[str, Blob]) -> list[RecordedTrack]:
+    weights = [track.end_ms - track.start_ms + 1 for track in tracks]
+    each = sum(blob.size for blob in files.values()) / sum(weights)
+    return [replace(t, stored_bytes=round(w * each)) for t, w in zip(tracks, weights, strict=True)]
 
 
 def _offset(extra: dict[str, Any], key: str) -> int | None:

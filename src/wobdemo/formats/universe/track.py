@@ -8,7 +8,8 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from wobdemo.episode import Dom, Opening
+from wobdemo.dom import Dom, transformed
+from wobdemo.episode import Opening
 from wobdemo.errors import WobdemoError, cause_of, warn
 from wobdemo.events import Event
 from wobdemo.formats import marks
@@ -16,8 +17,9 @@ from wobdemo.formats.blobs import Blob
 from wobdemo.formats.universe import doms, fbs, layout
 from wobdemo.formats.universe.inputs import InputIndex, within
 from wobdemo.formats.universe.playback import Bookmarks, Player, Playhead
+from wobdemo.gestures.gesture import Gesture
 from wobdemo.rfb.handshake import ServerInit
-from wobdemo.screen import Box, Frame
+from wobdemo.screen import TASK_ON_SCREEN, Box, Frame
 
 _bookmarks = Bookmarks(size=6)
 
@@ -92,6 +94,8 @@ class RecordedTrack:
     key_frame: fbs.Position | None
     """Where our writer stored the whole task anew, needing nothing from before."""
     dom_offset: int | None
+    stored_bytes: int = 0
+    """Its share of the recording's files, by duration."""
 
     def events(self) -> list[tuple[float, Event]]:
         with self.recording.reading():
@@ -117,7 +121,12 @@ class RecordedTrack:
         if blob is None or self.dom_offset is None:
             return []
         with self.recording.reading():
-            return list(doms.read_rows(blob, self.dom_offset, self.index))
+            rows = list(doms.read_rows(blob, self.dom_offset, self.index))
+        left, top = TASK_ON_SCREEN.x - self.area.x, TASK_ON_SCREEN.y - self.area.y
+        return [(time_ms, transformed(dom, 1, left, top)) for time_ms, dom in rows]
+
+    def gestures_without_events(self) -> list[Gesture]:
+        return []
 
     def mark_discarded(self, discarded: bool) -> None:
         recording = self.recording

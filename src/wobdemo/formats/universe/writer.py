@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from wobdemo import tasks
-from wobdemo.episode import Dom, Ending, Opening
+from wobdemo.dom import Dom
+from wobdemo.episode import Ending, Opening
 from wobdemo.events import Event, PointerEvent
 from wobdemo.files import staged, sync_folder
 from wobdemo.formats.universe import doms, fbs, layout
@@ -47,6 +48,7 @@ class RecordingWriter:
         self._server_bytes = self._server_crc = self._dom_bytes = 0
         self._origin_ms = self._last_ms = 0
         self._screen: Frame | None = None
+        self._keeps_doms = False
 
     def begin(self, opening: Opening, frame: Frame, dom: Dom | None) -> None:
         if self.index >= 0:
@@ -75,8 +77,8 @@ class RecordingWriter:
         self._block(layout.CLIENT, time_ms, encode_client_message(event))
 
     def dom(self, time_ms: int, dom: Dom | None) -> None:
-        if dom is not None:
-            row = doms.encode_row(self.index, time_ms, dom)
+        if self._keeps_doms:  # Rows go with presses by their order, so none may be left out.
+            row = doms.encode_row(self.index, time_ms, dom or {})
             self._append(layout.DOMS, row)
             self._dom_bytes += len(row)
 
@@ -165,6 +167,7 @@ class RecordingWriter:
             TASK_ON_SCREEN.of(patch[2])[:] = frame
         self._serve(0, self._encoder.update([patch]))
         self.reach(0)
+        self._keeps_doms = dom is not None
         self.dom(0, dom)
         state = {"env_id": self._env_id, "env_state": "running", "fps": self._fps}
         said = {"text": {"instruction": opening.instruction}}

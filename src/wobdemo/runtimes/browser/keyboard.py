@@ -12,16 +12,7 @@ _MODIFIER_BITS = {keys.ALT: 1, keys.CONTROL: 2, keys.META: 4, keys.SHIFT: 8}
 # On macOS these chords do nothing unless the command is named.
 _COMMANDS = {"a": "selectAll", "c": "copy", "v": "paste", "x": "cut", "z": "undo", "y": "redo"}
 
-# A US keyboard: the characters on a key, its `code`, and its Windows virtual key code.
-_KEYBOARD = [
-    (" ", "Space", 32), (";:", "Semicolon", 186), ("=+", "Equal", 187), (",<", "Comma", 188),
-    ("-_", "Minus", 189), (".>", "Period", 190), ("/?", "Slash", 191), ("`~", "Backquote", 192),
-    ("[{", "BracketLeft", 219), ("\\|", "Backslash", 220), ("]}", "BracketRight", 221),
-    ("'\"", "Quote", 222),
-    *((f"{n}{sign}", f"Digit{n}", 48 + n) for n, sign in enumerate(")!@#$%^&*(")),
-    *((chr(n) + chr(n).lower(), f"Key{chr(n)}", n) for n in range(65, 91)),
-]  # fmt: skip
-_PLACES = {sign: (code, number) for signs, code, number in _KEYBOARD for sign in signs}
+_PLACES = {sign: (code, number) for signs, code, number in keys.US_KEYBOARD for sign in signs}
 
 
 class Keyboard:

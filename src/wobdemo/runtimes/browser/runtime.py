@@ -6,7 +6,8 @@ import functools
 import json
 from typing import Any
 
-from wobdemo.episode import Dom, Ending, Opening, Setup
+from wobdemo.dom import Dom
+from wobdemo.episode import Ending, Opening, Setup
 from wobdemo.errors import RuntimeLost, WobdemoError
 from wobdemo.events import Event, KeyEvent, PointerEvent
 from wobdemo.runtimes.browser.finder import find_browser
@@ -62,8 +63,8 @@ class BrowserRuntime:
     def frame(self) -> Frame:
         return self._open_tab.frame()
 
-    def dom(self) -> Dom | None:
-        dom: Dom | None = json.loads(self.evaluate("wobdemo.dom()"))
+    def dom(self, aim: tuple[int, int] | None = None) -> Dom | None:
+        dom: Dom | None = json.loads(self.evaluate(f"wobdemo.dom({json.dumps(aim)})"))
         return dom
 
     def evaluate(self, expression: str) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import functools
-import io
 import itertools
 import json
 import os
@@ -14,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from wobdemo import tasks
+from wobdemo import png, tasks
 from wobdemo.errors import RuntimeLost, WobdemoError
 from wobdemo.runtimes.browser.devtools import DevTools, Message
 from wobdemo.runtimes.browser.finder import Browser
@@ -99,15 +98,12 @@ class Tab:
         devtools.answer(number)
 
     def frame(self) -> Frame:
-        from PIL import Image
-
-        png = self._screenshot()
-        if png != self._png:
-            with Image.open(io.BytesIO(base64.b64decode(png)), formats=["PNG"]) as image:
-                frame = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        screenshot = self._screenshot()
+        if screenshot != self._png:
+            frame = png.decode(base64.b64decode(screenshot))
             if frame.shape != (TASK.height, TASK.width, 3):
-                raise RuntimeLost(f"The browser drew {image.size} pixels, not 160x210.")
-            self._png, self._frame = png, frame
+                raise RuntimeLost(f"The browser drew a frame of shape {frame.shape}, not 160x210.")
+            self._png, self._frame = screenshot, frame
         return self._frame
 
     def close(self) -> None:

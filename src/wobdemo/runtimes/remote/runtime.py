@@ -14,7 +14,8 @@ from dataclasses import replace
 import numpy as np
 
 from wobdemo import rewarder, tasks
-from wobdemo.episode import Dom, Ending, Opening, Setup
+from wobdemo.dom import Dom
+from wobdemo.episode import Ending, Opening, Setup
 from wobdemo.errors import RuntimeLost, WobdemoError, cause_of
 from wobdemo.events import Event, KeyEvent, PointerEvent
 from wobdemo.formats import text
@@ -123,12 +124,12 @@ class RemoteRuntime:
             self._frame = now
         return self._frame
 
-    def dom(self) -> Dom | None:
+    def dom(self, aim: tuple[int, int] | None = None) -> Dom | None:
         if self.keeps_own_pace or self._taken is None:
             return None
         if not self.ending:
             with self._connected():
-                dom = self._ask(rewarder.DOM, {}).body.get("dom")
+                dom = self._ask(rewarder.DOM, {"aim": aim}).body.get("dom")
             if not self.ending:
                 return text.mapping(dom) or None
         return self._taken.final_dom

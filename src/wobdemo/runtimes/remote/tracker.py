@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, replace
 
-from wobdemo.episode import Dom, Ending, Opening
+from wobdemo.dom import Dom
+from wobdemo.episode import Ending, Opening
 from wobdemo.formats import text
 from wobdemo.formats.universe.rewards import Signal, signal_of
 from wobdemo.rewarder import Message

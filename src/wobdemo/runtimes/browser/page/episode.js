@@ -77,9 +77,19 @@
     return node;
   }
 
-  function readDom() {
+  // Marks the innermost listed element at a point, as Stanford's recorder did.
+  function markTarget(tree, aim) {
+    const nodes = new Map(Object.values(core.flattenDOMInfo(tree)).map((node) => [core.previousDOMInfo[node.ref], node]));
+    let element = document.elementFromPoint(...aim);
+    while (element && element.id !== "query" && !nodes.has(element)) element = element.parentElement;
+    if (element && nodes.has(element)) nodes.get(element).recordingTarget = true;
+  }
+
+  function readDom(aim) {
     try {
-      return JSON.stringify(enrich(core.getDOMInfo()));
+      const tree = enrich(core.getDOMInfo());
+      if (aim) markTarget(tree, aim);
+      return JSON.stringify(tree);
     } catch {
       return "null"; // MiniWoB's reader gives up on some runs of text.
     }
@@ -136,7 +146,7 @@
     pressScrollbar: scrolling.press,
     dragScrollbar: (x, y) => (scrolling.drag(x, y), api.pointAt(x, y)),
     wheel: (right, down) => (scrolling.wheel(...pointer, right, down), settle()),
-    dom: () => finalDom ?? readDom(),
+    dom: (aim) => finalDom ?? readDom(aim),
   };
   Object.defineProperty(window, "wobdemo", { value: api });
 })();

@@ -1,0 +1,56 @@
+"""The dataset card."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import wobdemo
+from wobdemo.export.rows import Shape
+from wobdemo.export.shards import Written
+
+SIGNATURE = "Exported by wobdemo"
+_SOURCES = {"human": "by people", "scripted": "by scripts", "agent": "by agents"}
+_DRAWN = """
+{} episodes have `drawn` set. Their format keeps no pixels, so their images are drawn from the DOM.
+That is the format of the MiniWoB++ demonstrations of Liu et al. (2018), which state no licence.
+"""
+
+
+def write_card(
+    folder: Path, shards: Sequence[Written], shape: Shape, usage: str, files: bool
+) -> None:
+    splits = sorted({shard.split for shard in shards})
+    sources = sum((shard.sources for shard in shards), Counter())
+    drawn = sum(shard.drawn for shard in shards)
+    data_files = "".join(f"  - split: {name}\n    path: data/{name}-*\n" for name in splits)
+    table = [
+        f"| {name} | {sum(s.episodes for s in shards if s.split == name)}"
+        f" | {sum(s.rows for s in shards if s.split == name)} |"
+        for name in splits
+    ]
+    card = (
+        Path(__file__)
+        .with_name("card.md")
+        .read_text("utf-8")
+        .format(
+            configs=f"configs:\n- config_name: default\n  data_files:\n{data_files}"
+            if files
+            else "",
+            signature=f"{SIGNATURE} {wobdemo.__version__}",
+            row="gesture" if shape.level == "gestures" else f"frame, at {shape.fps:g} a second",
+            sources=", ".join(
+                f"{count} {_SOURCES[name]}" for name, count in sorted(sources.items())
+            ),
+            table="\n".join(table),
+            usage=usage,
+            drawn=_DRAWN.format(drawn) if drawn else "",
+        )
+    )
+    (folder / "README.md").write_text(card, "utf-8")
+
+
+def is_export(folder: Path) -> bool:
+    card = folder / "README.md"
+    return card.is_file() and SIGNATURE.encode() in card.read_bytes()

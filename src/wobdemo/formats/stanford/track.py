@@ -1,0 +1,155 @@
+"""A Stanford demonstration's input, DOMs and drawn frames, read on demand."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from wobdemo.dom import Dom, Node, transformed
+from wobdemo.episode import Opening
+from wobdemo.errors import WobdemoError, cause_of
+from wobdemo.events import Event, PointerEvent, is_press
+from wobdemo.formats import marks, text
+from wobdemo.formats.blobs import Blob
+from wobdemo.formats.stanford.actions import (
+    State,
+    events_in,
+    keyless_entries,
+    once_each,
+    scrolls_in,
+)
+from wobdemo.formats.stanford.content import content_key, content_of
+from wobdemo.gestures.gesture import Element, Gesture
+from wobdemo.screen import SCREEN, TASK, TASK_ON_SCREEN, Area, Box, Frame
+
+_FLIGHT = Box(0, 0, 375, 667)
+
+
+@functools.lru_cache(maxsize=2)
+def _states(blob: Blob) -> list[State]:
+    try:
+        stored = text.parse_object(content_of(blob))["states"]
+        states = [
+            State(float(s["time"]), text.mapping(s.get("action")), text.mapping(s.get("dom")))
+            for s in stored
+        ]
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise WobdemoError(
+            f"{blob.name}: cannot be read: {cause_of(error)}. If it has changed, load it again."
+        ) from None
+    return sorted(states, key=lambda state: state.time_ms)
+
+
+@dataclass(frozen=True, slots=True)
+class StanfordTrack:
+    blob: Blob
+    area: Area
+    task: str
+    instruction: str | None
+
+    @property
+    def opening(self) -> Opening:
+        return Opening(self.instruction)
+
+    @property
+    def stored_bytes(self) -> int:
+        return self.blob.size
+
+    def events(self) -> list[tuple[float, Event]]:
+        return [(state.time_ms, event) for state, event in self._events()]
+
+    def doms(self) -> list[tuple[float, Dom]]:
+        states, pressing, held = _states(self.blob), [], 0
+        for state, event in self._events():
+            pressing += [state] if is_press(event, held) else []
+            held = event.buttonmask if isinstance(event, PointerEvent) else held
+        chosen = states[:1] + pressing + states[-1:]
+        return [(state.time_ms, transformed(state.dom, *self._placement)) for state in chosen]
+
+    def gestures_without_events(self) -> list[Gesture]:
+        states, gestures = _states(self.blob), []
+        for state, pane, shift in scrolls_in(once_each(states), states):
+            placed = Node(transformed(pane.fields, *self._placement))
+            x, y = self._place(*pane.centre)
+            dy = round(shift * self._placement[0])
+            time, target = state.time_ms / 1000, Element.of(placed)
+            gestures.append(Gesture(kind="scroll", time=time, x=x, y=y, dy=dy, target=target))
+        for state, field, value in keyless_entries(once_each(states)):
+            time, target = (
+                state.time_ms / 1000,
+                Element.of(Node(transformed(field.fields, *self._placement))),
+            )
+            gestures.append(Gesture(kind="type", time=time, text=value, target=target))
+        return gestures
+
+    def frames_at(self, times: Iterable[float]) -> Iterator[Frame]:
+        states = _states(self.blob)
+        moments = list(_moments(states))
+        shown, frame = None, None
+        for time_ms in times:
+            dom = states[max(0, bisect.bisect_right(moments, time_ms) - 1)].dom if states else {}
+            if frame is None or (dom is not shown and not _same(dom, shown)):
+                frame = self._draw(dom)
+            shown = dom
+            yield frame
+
+    def mark_discarded(self, discarded: bool) -> None:
+        marks.mark(0, discarded, None, lambda: content_key(content_of(self.blob)))
+
+    @property
+    def _page(self) -> Box:
+        return _FLIGHT if self.task.startswith("flight.") else TASK
+
+    @property
+    def _placement(self) -> tuple[float, int, int]:
+        """The page's scale and place in the frame. A flight page is shrunk to fit a task's."""
+        if self.area == "screen":
+            return 1, TASK_ON_SCREEN.x, TASK_ON_SCREEN.y
+        return TASK.height / self._page.height, 0, 0
+
+    def _place(self, x: float, y: float) -> tuple[int, int]:
+        scale, left, top = self._placement
+        x, y = self._page.clamp(int(x), int(y))
+        return int(x * scale) + left, int(y * scale) + top
+
+    def _events(self) -> Iterator[tuple[State, Event]]:
+        for state, event in events_in(once_each(_states(self.blob))):
+            if isinstance(event, PointerEvent):
+                # The person's window was wider than the task, and a press out there did nothing.
+                mask = event.buttonmask if self._page.holds(event.x, event.y) else 0
+                event = PointerEvent(*self._place(event.x, event.y), mask)
+            yield state, event
+
+    def _draw(self, dom: Dom) -> Frame:
+        import numpy as np
+        from PIL import Image
+
+        from wobdemo.formats.stanford.drawing import draw, mark_as_drawn
+
+        (scale, left, top), page = self._placement, self._page
+        instruction = (self.instruction or "") if page == TASK else None
+        picture = draw(dom, instruction, (page.width, page.height))
+        picture = picture.resize((round(page.width * scale), round(page.height * scale)))
+        whole = SCREEN if self.area == "screen" else TASK
+        image = Image.new("RGB", (whole.width, whole.height))
+        image.paste(picture, (left, top))
+        mark_as_drawn(image)
+        return np.asarray(image)
+
+
+def _moments(states: list[State]) -> Iterator[float]:
+    """From when each state shows. Of one millisecond's, only the first can precede its input."""
+    last_ms = None
+    for state in states:
+        is_effect = state.kind == "scroll" or state.action.get("timing") == 3
+        yield state.time_ms + (0.5 if is_effect or state.time_ms == last_ms else 0)
+        last_ms = state.time_ms
+
+
+def _same(dom: Dom, other: Dom | None) -> bool:
+    try:
+        return dom == other
+    except RecursionError:
+        return False
