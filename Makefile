@@ -13,7 +13,7 @@ IN_IMAGE := $(if $(filter command line,$(origin URL)),--image '$(URL)')
 IMAGE := wobdemo
 BASE := debian:bookworm-slim
 
-.PHONY: install demo image lint test test-all clean
+.PHONY: install demo image lint test test-all bench fuzz clean
 
 install: .venv/.installed
 	@$(BIN)/python scripts/provide_browser.py
@@ -39,13 +39,21 @@ lint: install
 test: lint
 	$(BIN)/pytest -m 'not slow'
 
-# Adds what is slow to set up: the image's build, and Universe in its Python 3.6.
+# Adds what is slow to set up: the image's build, Universe in its Python 3.6, and training.
 test-all: test .legacy/.installed
 	$(BIN)/pytest -m slow
 
 .legacy/.installed: scripts/provide_universe.sh
 	scripts/provide_universe.sh .legacy
 	touch $@
+
+bench: install .legacy/.installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+SECONDS := 60
+fuzz: install
+	$(BIN)/python -m pip install --quiet atheris
+	for parser in rfb fbs rewards stanford; do $(BIN)/python -m tests.fuzz $$parser $(SECONDS) || exit; done
 
 clean:
 	rm -rf .venv .legacy build dist

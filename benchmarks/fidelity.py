@@ -1,21 +1,24 @@
-"""How often episodes replay exactly, and how often solvers succeed.
+"""How often solvers succeed, episodes replay exactly, and gestures earn their reward.
 
 python -m benchmarks.fidelity [--random-seeds 3] [--solver-seeds 20] [TASK...]
 """
 
 import argparse
 import contextlib
+import itertools
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
 import wobdemo
+from tests.support.peers import selenium_env
 from wobdemo import tasks
 from wobdemo.demonstrators.hand import Hand
 from wobdemo.demonstrators.pacing import Over, Pacer
 from wobdemo.demonstrators.scripted import Scripted
 from wobdemo.demonstrators.solvers import solvers
+from wobdemo.env import WobEnv, to_miniwob_actions
 from wobdemo.episode import Setup
 from wobdemo.plan import Plan
 from wobdemo.recorder import Recorder
@@ -23,6 +26,7 @@ from wobdemo.replay.pool import replay_all
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.session import Session
 
+TIMED = {"chase-circle", "moving-items"}
 CHORDS = ["ctrl-a", "ctrl-c", "ctrl-v", "tab", "enter", "down", "up", "pgdn", "bsp", "end", "space"]
 
 
@@ -87,11 +91,46 @@ def report_solvers(episodes, seeds):
             print(f"  {task}: {successes[task]} of {seeds}; it fails the seeds {failed}")
 
 
+def earns_in_ours(env, episode):
+    _, info = env.reset(seed=episode.seed)
+    for gesture in episode.gestures():
+        info = env.step(gesture)[4]
+    return info["raw_reward"] == episode.raw_reward
+
+
+def earns_in_miniwob(env, episode):
+    env.reset(seed=episode.seed)
+    began = time.monotonic()
+    for gesture in episode.gestures():
+        time.sleep(max(0, began + gesture.time - time.monotonic()))  # Its pages run in real time.
+        try:
+            actions = to_miniwob_actions(gesture, env)
+        except wobdemo.WobdemoError:
+            return False
+        for action in actions:
+            *_, terminated, _, info = env.step(action)
+            if terminated:
+                return info["raw_reward"] == episode.raw_reward
+    return False
+
+
+def report_gestures(title, episodes, make_env, earns):
+    untimed = [e for e in episodes if e.outcome == "success" and e.task not in TIMED]
+    missed = []
+    for task, group in itertools.groupby(untimed, lambda episode: episode.task):
+        with make_env(task) as env:
+            missed += [f"{task} {episode.seed}" for episode in group if not earns(env, episode)]
+    earned = len(untimed) - len(missed)
+    print(f"gestures in {title}: {earned} of {len(untimed)} earn the raw reward", flush=True)
+    print(*(f"  {miss}\n" for miss in missed), sep="", end="")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="TASK")
     parser.add_argument("--random-seeds", type=int, default=3)
     parser.add_argument("--solver-seeds", type=int, default=20)
+    parser.add_argument("--miniwob-seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=0)
     given = parser.parse_args()
     chosen = [tasks.resolve(name) for name in given.names or tasks.built_in()]
@@ -101,6 +140,9 @@ def main():
             episodes = record(Scripted(solved), solved, seeds, Path(work, "s"), given.first_seed)
             report_solvers(episodes, seeds)
             report_replay("solvers", episodes)
+            report_gestures("our environment", episodes, WobEnv, earns_in_ours)
+            few = [episode for episode in episodes if episode.index < given.miniwob_seeds]
+            report_gestures("miniwob's", few, selenium_env, earns_in_miniwob)
         if seeds := given.random_seeds:
             episodes = record(RandomInput(), chosen, seeds, Path(work, "r"), given.first_seed)
             report_replay("random input", episodes)

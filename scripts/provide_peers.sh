@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs, on Debian, the other people's programs that some tests run against.
 set -euo pipefail
-packages=(chromium chromium-driver debootstrap docker-registry gcc libjpeg62-turbo-dev make
+packages=(chromium chromium-driver debootstrap docker-registry gcc libfaketime
+  libjpeg62-turbo-dev make
   tigervnc-standalone-server tigervnc-viewer x11-apps xdotool xterm xvfb)
 missing=()
 for package in "${packages[@]}"; do

@@ -68,3 +68,20 @@ def test_the_example_prints_episodes_frames_and_actions(folder):
     )
     assert "Episode 2 of click-button: Do thing 2." in printed
     assert "frame 10: (210, 160, 3) uint8 PointerEvent(x=2, y=100, buttonmask=1)" in printed
+
+
+def test_summary(folder):
+    ann, bot = json_lines("ls", folder, "--summary")
+    size = sum(path.stat().st_size for path in (folder / "a").iterdir())
+    assert ann == {
+        "task": "click-button",
+        "demonstrator": "ann",
+        "source": "human",
+        "episodes": 3,
+        "successes": 1,
+        "success_rate": 1 / 3,
+        "median_duration": 1,
+        "bytes": pytest.approx(size, abs=2),
+    }
+    assert (bot["task"], bot["success_rate"]) == ("enter-text", 1)
+    assert "33%" in run("ls", folder, "--summary").stdout

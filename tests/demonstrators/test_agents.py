@@ -1,20 +1,49 @@
+from typing import get_args
+
 import pytest
 
 import wobdemo
-from benchmarks.fidelity import record
+from benchmarks.fidelity import TIMED, earns_in_miniwob, earns_in_ours, record
 from tests.support import ROOT, run
+from tests.support.peers import selenium_env
 from wobdemo import tasks
 from wobdemo.demonstrators.scripted import Scripted
 from wobdemo.demonstrators.solvers import solvers
+from wobdemo.env import WobEnv
+from wobdemo.gestures.gesture import Kind
 from wobdemo.replay.pool import replay_all
 
 
-def test_every_solver_succeeds_and_replays(tmp_path):
+@pytest.fixture(scope="module")
+def solved(tmp_path_factory):
     chosen = [tasks.resolve(name) for name in solvers()]
-    episodes = record(Scripted(chosen), chosen, 1, tmp_path, first_seed=100)
-    assert len(episodes) >= 25
-    assert [episode.task for episode in episodes if episode.outcome != "success"] == []
-    assert [v.episode.task for v in replay_all(episodes) if not v.same_final_dom or v.reason] == []
+    return record(Scripted(chosen), chosen, 1, tmp_path_factory.mktemp("solved"), first_seed=100)
+
+
+def test_every_solver_succeeds_and_replays(solved):
+    assert len(solved) >= 25
+    assert [episode.task for episode in solved if episode.outcome != "success"] == []
+    assert [v.episode.task for v in replay_all(solved) if not v.same_final_dom or v.reason] == []
+
+
+def test_solvers_use_every_kind_of_gesture(solved):
+    assert {gesture.kind for episode in solved for gesture in episode.gestures()} == {
+        *get_args(Kind)
+    }
+
+
+@pytest.mark.parametrize("task", sorted(solvers().keys() - TIMED))
+def test_gestures_earn_the_reward(solved, task):
+    with WobEnv(task) as env:
+        assert earns_in_ours(env, next(episode for episode in solved if episode.task == task))
+
+
+@pytest.mark.parametrize(
+    "task", ["login-user", "choose-list", "drag-box", "read-table", "scroll-text-2"]
+)
+def test_converted_gestures_earn_it_in_miniwob_too(solved, task):
+    with selenium_env(task) as env:
+        assert earns_in_miniwob(env, next(episode for episode in solved if episode.task == task))
 
 
 def test_the_example_policy_is_recorded_under_its_name(tmp_path):

@@ -105,6 +105,13 @@ def test_a_person_does_five_kinds_of_task(record, runtime, tmp_path, pixel_ratio
     assert struck == [*quoted(typing.instruction), "x", "Backspace"]
     assert any(np.array_equal(frame, typed_picture) for frame, _ in typing.steps(50))
     assert KeyEvent(keys.META) not in input_of(episodes["copy-paste"])
+    told = [(g.kind, g.text, g.target.tag) for g in typing.gestures()]
+    word = quoted(typing.instruction)
+    assert told == [
+        ("click", None, "input_text"),
+        ("type", word, "input_text"),
+        ("click", None, "button"),
+    ]
     verdicts = json_lines("replay", tmp_path)[:-1]
     assert [(v["status"], v["same_final_dom"]) for v in verdicts] == [("match", True)] * 5
 

@@ -83,11 +83,11 @@ def eventually(look, seconds=30):
 class Background:
     """A command that runs while the test goes on."""
 
-    def __init__(self, log, arguments, **options):
+    def __init__(self, log, arguments, prefix=(), **options):
         self.out, self.err = log.with_suffix(".out"), log.with_suffix(".err")
         with self.out.open("w") as out, self.err.open("w") as err:
             self.process = subprocess.Popen(
-                [*WOBDEMO, *map(str, arguments)], stdout=out, stderr=err, **options
+                [*prefix, *WOBDEMO, *map(str, arguments)], stdout=out, stderr=err, **options
             )
 
     @property

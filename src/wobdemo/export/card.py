@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,7 +25,6 @@ def write_card(
     splits = sorted({shard.split for shard in shards})
     sources = sum((shard.sources for shard in shards), Counter())
     drawn = sum(shard.drawn for shard in shards)
-    data_files = "".join(f"  - split: {name}\n    path: data/{name}-*\n" for name in splits)
     table = [
         f"| {name} | {sum(s.episodes for s in shards if s.split == name)}"
         f" | {sum(s.rows for s in shards if s.split == name)} |"
@@ -35,9 +35,7 @@ def write_card(
         .with_name("card.md")
         .read_text("utf-8")
         .format(
-            configs=f"configs:\n- config_name: default\n  data_files:\n{data_files}"
-            if files
-            else "",
+            configs=_configs(shards, splits) if files else "",
             signature=f"{SIGNATURE} {wobdemo.__version__}",
             row="gesture" if shape.level == "gestures" else f"frame, at {shape.fps:g} a second",
             sources=", ".join(
@@ -49,6 +47,16 @@ def write_card(
         )
     )
     (folder / "README.md").write_text(card, "utf-8")
+
+
+def _configs(shards: Sequence[Written], splits: Sequence[str]) -> str:
+    # `datasets` keys its cache by the folder's name and these lines, not by the data. Without the
+    # hash, a new export under an old name would load as the old one.
+    digest = hashlib.sha256(b"".join(shard.digest for shard in shards)).hexdigest()
+    files = "".join(f"  - split: {name}\n    path: data/{name}-*\n" for name in splits)
+    return (
+        f"configs:\n- config_name: default\n  description: sha256 {digest}\n  data_files:\n{files}"
+    )
 
 
 def is_export(folder: Path) -> bool:

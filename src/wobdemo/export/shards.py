@@ -30,6 +30,7 @@ class Shard:
 class Written:
     split: str
     file: Path
+    digest: bytes = b""
     episodes: int = 0
     rows: int = 0
     drawn: int = 0
@@ -82,6 +83,8 @@ def write_shard(shard: Shard, shape: Shape, folder: Path) -> Written:
             while len(waiting) >= (_ROWS_A_GROUP if count < len(shard.episodes) else 1):
                 writer.write_table(pa.Table.from_pylist(waiting[:_ROWS_A_GROUP], schema))
                 del waiting[:_ROWS_A_GROUP]
+    with written.file.open("rb") as whole:
+        written.digest = hashlib.file_digest(whole, "sha256").digest()
     return written
 
 

@@ -52,7 +52,8 @@ def assemble(shards: Sequence[Written], folder: Path, own_id: str | None, level:
 
 
 def usage(root: str, dataset_id: str) -> str:
-    return f"os.environ['MINARI_DATASETS_PATH'] = {root!r}\ndataset = minari.load_dataset({dataset_id!r})"
+    where = f"os.environ['MINARI_DATASETS_PATH'] = {root!r}"
+    return f"{where}\ndataset = minari.load_dataset({dataset_id!r})"
 
 
 def _episodes(files: Sequence[Path]) -> Iterator[list[Row]]:
@@ -83,7 +84,7 @@ def _write(files: Sequence[Path], folder: Path, dataset_id: str, level: Level) -
         jpeg_encoding=False,
     )
     # It would measure the whole folder again after every episode.
-    storage.get_size = lambda: 0.0  # type: ignore[method-assign]
+    storage.get_size = lambda: 0.0
     for number, rows in enumerate(_episodes(files)):
         storage.update_episodes([_buffer(number, rows, level, shape)])
         storage.update_episode_metadata([{name: rows[0][name] for name in _METADATA}], [number])
@@ -123,7 +124,7 @@ def _buffer(number: int, rows: list[Row], level: Level, shape: tuple[int, ...]) 
         terminations=(is_last & first["complete"]).tolist(),
         truncations=(is_last & (not first["complete"])).tolist(),
         infos={
-            "time": np.array([row["time"] for row in rows]),
+            "time": [row["time"] for row in rows],
             "target": [json.dumps(row["target"]) for row in rows],
         },
     )

@@ -95,6 +95,6 @@ def _cluster(address: str) -> Iterator[Mapper]:
             raise
         except Exception as error:
             raise WobdemoError(
-                f"The cluster at {address} failed: {type(error).__name__}: {error}. It needs workers"
-                " with this version of wobdemo[parquet], which see the input and the output."
+                f"The cluster at {address} failed: {type(error).__name__}: {error}. It needs"
+                " workers with this version of wobdemo[parquet], which see input and output."
             ) from None

@@ -39,12 +39,17 @@ class UserMarks:
 
     def discarded(self, key: Callable[[], str], beside: Blob | None = None) -> set[int]:
         """`key` hashes the content, and is called only if the user has any marks."""
-        rows = list(_rows(beside)) if beside else []
-        if self._by_key:
-            rows += self._by_key.get(key(), [])
-            rows.sort(key=lambda row: text.number(row.get("at")) or 0)
-        latest = {row["episode"]: row["discarded"] for row in rows}
-        return {index for index, discarded in latest.items() if discarded}
+        latest = {row["episode"]: row for row in (_rows(beside) if beside else [])}
+        own = self._by_key.get(key(), []) if self._by_key else []
+        # Within a file the order decides, since clocks jump. Between the two, only time can.
+        for index, row in {row["episode"]: row for row in own}.items():
+            if index not in latest or _time_of(row) >= _time_of(latest[index]):
+                latest[index] = row
+        return {index for index, row in latest.items() if row["discarded"]}
+
+
+def _time_of(row: _Row) -> float:
+    return text.number(row.get("at")) or 0
 
 
 def mark(index: int, discarded: bool, folder: str | None, key: Callable[[], str]) -> None:

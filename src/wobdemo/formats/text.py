@@ -31,6 +31,8 @@ def lines(blob: Blob) -> Iterator[tuple[int, str]]:
 
 def parse_object(text: str | bytes) -> dict[str, Any]:
     """A JSON object, or ValueError with the cause."""
+    if isinstance(text, str) and len(text) >= MAX_LINE_CHARACTERS:
+        raise ValueError(f"it is over {MAX_LINE_CHARACTERS >> 20} MB long, which is the limit")
     if isinstance(text, str) and not text.isascii() and re.search("[\udc80-\udcff]", text):
         raise ValueError("it is not UTF-8 text")
     try:

@@ -1,5 +1,7 @@
 """Tasks that take clicks alone."""
 
+import math
+
 from wobdemo.demonstrators.hand import Hand
 from wobdemo.demonstrators.solvers.base import ordinal, quoted, read, solves, submit
 
@@ -80,3 +82,20 @@ def use_spinner(hand: Hand) -> None:
     arrow = hand.page.one(".ui-spinner-up" if wanted > 0 else ".ui-spinner-down")
     hand.click(arrow, times=abs(wanted))
     submit(hand)
+
+
+@solves("click-test-2")
+def click_button_one(hand: Hand) -> None:
+    one, two = hand.page.one("#subbtn"), hand.page.one("#subbtn2")
+    # Button TWO may lie on top of most of it.
+    grid = [
+        (one.left + x, one.top + y)
+        for x in range(1, int(one.width))
+        for y in range(1, int(one.height))
+    ]
+    free = [
+        (x, y)
+        for x, y in grid
+        if not (two.holds(x + 1, y + 1) or two.holds(x - 1, y - 1) or two.holds(x, y))
+    ]
+    hand.click(min(free, key=lambda point: math.dist(point, one.centre)))

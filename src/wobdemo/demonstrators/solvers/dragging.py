@@ -6,18 +6,7 @@ from wobdemo.demonstrators.solvers.base import ordinal, read, solves, submit
 
 @solves("drag-box")
 def drag_box(hand: Hand) -> None:
-    small, large = hand.page.one("#draggableSmall"), hand.page.one("#draggableLarge")
-    corners = [
-        (x, y) for x in (small.left + 2, small.right - 3) for y in (small.top + 2, small.bottom - 3)
-    ]
-    # The large box lies on top, and may hide part of the small one, or all of it.
-    grip = next((point for point in [small.centre, *corners] if not large.holds(*point)), None)
-    if grip is None:
-        x, y = large.centre
-        hand.drag((x, y), (x + (60 if x < 80 else -60), y))
-        large, grip = hand.page.one("#draggableLarge"), small.centre
-    (x, y), (small_x, small_y) = large.centre, small.centre
-    hand.drag(grip, (grip[0] + x - small_x, grip[1] + y - small_y))
+    hand.drag(hand.page.one("#draggableSmall").centre, hand.page.one("#draggableLarge").centre)
     submit(hand)
 
 

@@ -104,9 +104,10 @@ def _take_suggestion(hand: Hand, *patterns: str) -> None:
         return all(re.search(pattern, item.text) for pattern in patterns)
 
     hand.wait(400, 600)
-    items = hand.wait_for(lambda page: page.first(".ui-autocomplete")).all(".ui-menu-item-wrapper")
+    menu = hand.wait_for(lambda page: page.first(".ui-autocomplete"))
+    items = menu.all(".ui-menu-item-wrapper")
     place = next((n for n, item in enumerate(items) if fits(item)), 0)
-    if items[place].top >= 0 and items[place].bottom < 208:
+    if items[place].top >= 0 and items[place].bottom <= min(208, menu.bottom):
         hand.click((items[place].left + 12, items[place].centre[1]))
         return
     hand.move((hand.place[0], 20))  # Out of the list, whose hovered item would be the start.

@@ -126,7 +126,10 @@ def _read_trailer(file: BinaryIO, found: Survey) -> None:
     rest = file.read(_MAX_JSON_LINE)
     stop = _number_in(rest, "stop")
     if stop is not None:
-        found.stop_ms = max(found.last_ms, (stop - found.start) * 1000)
+        stop_ms = (stop - found.start) * 1000
+        found.stop_ms = max(
+            found.last_ms, stop_ms if stop_ms < found.last_ms + _MAX_SILENCE_MS else 0
+        )
         return
     if b'{"stop": '.startswith(rest[:9]) and len(rest) < 64:
         return

@@ -1,0 +1,20 @@
+"""Prints the table in docs/performance.md: python -m benchmarks [NAME...]"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import reading, running
+
+PAIRS = [
+    reading.render, reading.load, reading.seek, running.steps, running.replay, running.delay,
+    reading.summary, reading.start, reading.scale, running.session,
+]  # fmt: skip
+
+by_name = {pair.__name__: pair for pair in PAIRS}
+if unknown := set(sys.argv[1:]) - by_name.keys():
+    sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from: {' '.join(by_name)}")
+print("| work | against | ours | theirs | ratio | target |\n" + "| --- " * 6 + "|")
+with tempfile.TemporaryDirectory() as work:
+    for name in sys.argv[1:] or by_name:
+        by_name[name](Path(work))

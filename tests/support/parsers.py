@@ -1,0 +1,148 @@
+"""Each parser as a function of bytes, with sound input to start from. For fuzzing."""
+
+import contextlib
+import itertools
+import json
+import struct
+import zlib
+
+import wobdemo
+import wobdemo.formats.stanford.drawing  # Imported here so that the fuzzer sees into it.
+from tests.support.recordings import (
+    done,
+    fill,
+    instruction,
+    picture,
+    pointer,
+    reward,
+    write_2017,
+    write_episodes,
+)
+from wobdemo.episode import describe
+from wobdemo.errors import collecting_warnings
+from wobdemo.export.rows import Shape, rows_of
+from wobdemo.formats.loading import load
+from wobdemo.rfb.client_messages import read_client_message
+from wobdemo.rfb.decoder import Decoder
+from wobdemo.rfb.encoder import Encoder
+from wobdemo.rfb.pixels import PixelFormat
+from wobdemo.rfb.wire import Encoding, ProtocolError, reader_of
+from wobdemo.screen import Box, blank
+
+
+def read_everything(path):
+    with collecting_warnings(), contextlib.suppress(wobdemo.WobdemoError):
+        for episode in load(path)[:4]:
+            json.dumps(describe(episode), allow_nan=False, ensure_ascii=False).encode()
+            list(itertools.islice(episode.steps(2), 6))
+            rows_of(episode, 0, Shape())
+
+
+class Rfb:
+    """A pixel format, a byte that says how the rest is wrapped, and the rest."""
+
+    def __init__(self, folder):
+        messages = [
+            Encoder(e, PixelFormat()).update([(1, 1, picture(0)[48:52, :4])])
+            for e in (Encoding.RAW, Encoding.ZLIB)
+        ]
+        bodies = [
+            *(b"\0" + message for message in messages),
+            b"\1" + pointer(1, 2),
+            b"\2\x82abcdef\1\x80\4",
+            b"\3\x40\1\1abcdefgh",
+        ]
+        self.seeds = [bytes(PixelFormat()) + body for body in bodies]
+
+    def parse(self, data):
+        with contextlib.suppress(ProtocolError):
+            read = reader_of(data, "the input")
+            decoder, mode = Decoder(70, 70, PixelFormat.parse(read(16))), read(1)[0] % 4
+            if mode == 2:  # No fuzzer finds its way through zlib.
+                packed = zlib.compress(data[17:])
+                read = reader_of(
+                    struct.pack(">xxHHHHHiI", 1, 0, 0, 3, 2, 16, len(packed)) + packed, "it"
+                )
+            elif mode == 3:
+                read = reader_of(struct.pack(">xxHHHHHi", 1, 0, 0, 3, 2, 7) + data[17:], "it")
+            screen = blank(Box(0, 0, 70, 70))
+            while True:
+                if mode == 1:
+                    read_client_message(read)
+                for change in (mode != 1 and decoder.read_message(read)) or []:
+                    change.apply(screen)
+
+
+class Fbs:
+    """The first byte chooses the file."""
+
+    def __init__(self, folder):
+        rows = [instruction(1, "A"), reward(2, 1), instruction(3, "B")]
+        updates = [(1, fill(b"abcd", (10, 75, 2, 2))), (1500, fill(b"efgh", (11, 76, 1, 1)))]
+        self.folder = write_2017(folder / "r", rows, updates, [(1200, pointer(20, 90, 1))])
+        self.sound = {path: path.read_bytes() for path in sorted(self.folder.glob("*.fbs"))}
+        self.seeds = [bytes([n]) + data for n, data in enumerate(self.sound.values())]
+
+    def parse(self, data):
+        for number, (path, sound) in enumerate(self.sound.items()):
+            path.write_bytes(data[1:] if data and data[0] % 2 == number else sound)
+        read_everything(self.folder)
+
+
+class Rewards:
+    def __init__(self, folder):
+        self.folder = write_episodes(folder / "r", [1, -1])
+        old = "\n".join([instruction(1, "A"), done(2, "0.50"), reward(2, 0.5)])
+        self.seeds = [(self.folder / "rewards.demo").read_bytes(), old.encode()]
+
+    def parse(self, data):
+        (self.folder / "rewards.demo").write_bytes(data)
+        read_everything(self.folder)
+
+
+class Stanford:
+    def __init__(self, folder):
+        self.path = folder / "a.json"
+        box = {
+            "left": 5,
+            "top": 60,
+            "width": 90,
+            "height": 30,
+            "bgColor": "rgb(1, 2, 3)",
+            "children": [],
+        }
+        field = {
+            "tag": "INPUT_text",
+            "id": "f",
+            "value": "a",
+            "focused": True,
+            "recordingTarget": True,
+            **box,
+        }
+        dom = {"tag": "BODY", "children": [field, {"tag": "UL", "text": "b c", **box}]}
+        details = {"x": 9, "y": 70, "timing": 1, "keyCode": 65, "charCode": 97}
+        self.seeds = [
+            json.dumps(
+                {
+                    "utterance": "Go",
+                    "reward": 1,
+                    "rawReward": 1,
+                    "states": [
+                        {"time": 400 * n, "action": {"type": kind, **details}, "dom": dom}
+                        for n, kind in enumerate(kinds.split())
+                    ],
+                }
+            ).encode()
+            for kinds in (
+                "mousedown mouseup click mousedown",
+                "keydown keypress keyup",
+                "keyup scroll",
+            )
+        ]
+
+    def parse(self, data):
+        self.path.write_bytes(data)
+        read_everything(self.path)
+
+
+TARGETS = {"rfb": Rfb, "fbs": Fbs, "rewards": Rewards, "stanford": Stanford}
