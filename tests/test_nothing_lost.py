@@ -9,7 +9,6 @@ import signal
 import socket
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
@@ -18,7 +17,6 @@ from tests.support import WOBDEMO, bound_by_permissions, eventually, json_lines,
 from tests.support.person import AtThePage, preview
 from tests.support.processes import alive, browser_processes, crash
 from tests.support.recordings import contents, write_episodes
-from wobdemo.runtimes.browser.finder import find_browser
 
 SCRIPTED = "record", "click-test", "enter-text", "--agent", "scripted"
 
@@ -146,26 +144,24 @@ def test_a_suspended_recorder_takes_no_time_from_the_person(
     assert_reported_are_safe(command.finish(), tmp_path)
 
 
-def test_a_clock_that_jumps(background, tmp_path):
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    require(library, "libfaketime is not installed")
-    (offset := tmp_path / "offset").write_text("+0")
-    faked = {
-        "LD_PRELOAD": str(library),
-        "FAKETIME_TIMESTAMP_FILE": str(offset),
-        "FAKETIME_NO_CACHE": "1",
-    }
-    # Only the recorder is deceived, and only about the wall clock.
-    browser = tmp_path / Path(find_browser().path).name
-    browser.write_text(f'#!/bin/sh\nLD_PRELOAD= exec "{find_browser().path}" "$@"')
-    browser.chmod(0o755)
-    faked.update(FAKETIME_DONT_FAKE_MONOTONIC="1", WOBDEMO_BROWSER=str(browser))
-    options = "--seed", 0, "-n", 8, "-o", tmp_path / "r"
-    command = background(*SCRIPTED, *options, env={**os.environ, **faked})
-    command.wait_for(": success")
-    offset.write_text("-3d")
-    said = command.finish()
-    assert_reported_are_safe(said, tmp_path / "r")
+def test_a_clock_that_jumps(background, new_page, runtime, tmp_path):
+    """A test may not set the machine's clock, so the recorder's own view of it is made to jump."""
+    (tmp_path / "sitecustomize.py").write_text(
+        "import random, time; real = time.time; jumps = random.Random(0)\n"
+        "time.time = lambda: real() + jumps.uniform(-1e6, 1e6)\n"
+    )
+    options = "--seed", 0, "-n", 2, "--no-open", "-o", tmp_path / "r"
+    command = background(
+        "record", "click-test", *options, env={**os.environ, "PYTHONPATH": str(tmp_path)}
+    )
+    person = AtThePage(new_page(), command.wait_for("http://"))
+    person.start()
+    for seed in range(2):
+        person.wait_for_task()
+        person.click(preview(runtime, "click-test", seed)[1].one("button"))
+        command.wait_for(f"seed {seed}: success")
+    assert_reported_are_safe(command.finish(), tmp_path / "r")
+    assert abs(wobdemo.load(tmp_path / "r")[0]._track.recording.server.start - time.time()) > 1000
 
 
 def test_two_recorders_in_one_folder_and_a_reader_beside_them(background, tmp_path):

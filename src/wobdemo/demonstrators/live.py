@@ -27,6 +27,7 @@ class LiveTake:
         self.controls = Controls()
         self._stage, self._seats, self._take = stage, seats, take
         self._paused = False
+        self._advanced_at = 0.0
         self._origin: float | None = None
         """When task time was 0. None while the clock stands still, until the task shows again."""
 
@@ -48,24 +49,20 @@ class LiveTake:
             controller=None,
         )
         if self._unattended:
-            self._origin = time.monotonic()
+            self._start_clock()
 
     def run(self, stopping: Callable[[], bool], obey: Callable[[Seat, Command], None]) -> None:
         take, stage = self._take, self._stage
         drawn_at, stale = time.monotonic(), False
         while not (take.ending or self.given_up or stopping()):
-            now = time.monotonic()
-            if now - drawn_at > _STALL_SECONDS and self._origin is not None:
-                # We were suspended or starved, and the person could do nothing meanwhile.
-                self._origin = now - take.time_ms / 1000
-            post = stage.next_post(0 if stale else drawn_at + _TICK_SECONDS - now)
+            post = stage.next_post(0 if stale else drawn_at + _TICK_SECONDS - time.monotonic())
             if post and isinstance(post.content, Command):
                 obey(post.seat, post.content)
                 self._forget_absent()
             elif post:
                 stale = self._hear(post) or stale
             if not post or time.monotonic() - drawn_at > 3 * _TICK_SECONDS:
-                self._draw(caught_up=not post, since=drawn_at)
+                self._draw(caught_up=not post)
                 drawn_at, stale = time.monotonic(), False
 
     def pause(self) -> None:
@@ -118,7 +115,7 @@ class LiveTake:
         first = not self._take.started
         self._take.saw(view.frame)
         if self._origin is None:
-            self._origin = time.monotonic() - self._take.time_ms / 1000
+            self._start_clock()
         hands = self._seats[seat]
         if first and not self._unattended and hands.place and TASK.holds(*hands.place):
             # The pointer is already somewhere, and a fresh page does not know that.
@@ -132,18 +129,25 @@ class LiveTake:
             self._take.saw(self.controls.showing[seat])
         self._take.send(event)
 
+    def _start_clock(self) -> None:
+        self._advanced_at = time.monotonic()
+        self._origin = self._advanced_at - self._take.time_ms / 1000
+
     def _advance_to(self, moment: float) -> None:
         if not self._take.own_clock:
             self._take.advance(0)
         elif self._origin is not None:
+            if moment - self._advanced_at > _STALL_SECONDS:
+                self._start_clock()  # We were suspended, and the person could do nothing meanwhile.
+            self._advanced_at = max(self._advanced_at, moment)
             self._take.advance(int((moment - self._origin) * 1000))
 
-    def _draw(self, caught_up: bool, since: float) -> None:
-        take, view, now = self._take, self._stage.view, time.monotonic()
-        if self._paused or now - since > _STALL_SECONDS:
+    def _draw(self, caught_up: bool) -> None:
+        take, view = self._take, self._stage.view
+        if self._paused:
             return
         if caught_up:  # Input that is still waiting must keep its own, earlier, time.
-            self._advance_to(now)
+            self._advance_to(time.monotonic())
         take.keep_up()
         if take.ending:
             return
