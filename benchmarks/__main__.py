@@ -1,9 +1,11 @@
 """Prints the table in docs/performance.md: python -m benchmarks [NAME...]"""
 
+import compileall
 import sys
 import tempfile
 from pathlib import Path
 
+import wobdemo
 from benchmarks import reading, running
 
 PAIRS = [
@@ -14,6 +16,7 @@ PAIRS = [
 by_name = {pair.__name__: pair for pair in PAIRS}
 if unknown := set(sys.argv[1:]) - by_name.keys():
     sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from: {' '.join(by_name)}")
+compileall.compile_dir(Path(wobdemo.__file__).parent, quiet=1)  # As pip does on installing.
 print("| work | against | ours | theirs | ratio | target |\n" + "| --- " * 6 + "|")
 with tempfile.TemporaryDirectory() as work:
     for name in sys.argv[1:] or by_name:

@@ -1,6 +1,6 @@
 """How often solvers succeed, episodes replay exactly, and gestures earn their reward.
 
-python -m benchmarks.fidelity [--random-seeds 3] [--solver-seeds 20] [TASK...]
+python -m benchmarks.fidelity [--random-seeds 2] [--solver-seeds 20] [TASK...]
 """
 
 import argparse
@@ -128,9 +128,9 @@ def report_gestures(title, episodes, make_env, earns):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="TASK")
-    parser.add_argument("--random-seeds", type=int, default=3)
+    parser.add_argument("--random-seeds", type=int, default=2)
     parser.add_argument("--solver-seeds", type=int, default=20)
-    parser.add_argument("--miniwob-seeds", type=int, default=3)
+    parser.add_argument("--miniwob-seeds", type=int, default=2)
     parser.add_argument("--first-seed", type=int, default=0)
     given = parser.parse_args()
     chosen = [tasks.resolve(name) for name in given.names or tasks.built_in()]

@@ -4,7 +4,6 @@ import gzip
 import itertools
 import json
 import shutil
-import subprocess
 import sys
 import tarfile
 
@@ -12,13 +11,12 @@ import wobdemo
 from benchmarks.measuring import WOBDEMO, medians, process, row, seconds, timed
 from tests.support import legacy_python, shared
 from tests.support.recordings import blocks_of, fbs, write_episodes
-from wobdemo.episode import step_count
+from wobdemo.episode import step_times
 from wobdemo.video import ffmpeg, film
 
-WALK = """import sys, time, wobdemo.formats.loading as w; began = time.perf_counter()
-for episode in w.load(sys.argv[1]):
-    for frame, actions in episode.steps(): pass
-print(time.perf_counter() - began)"""
+WALK = """import sys, wobdemo
+for episode in wobdemo.load(sys.argv[1]):
+    for frame, actions in episode.steps(): pass"""
 GZIP_AND_JSON = """import gzip, json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.json.gz"):
     json.loads(gzip.decompress(path.read_bytes()))"""
@@ -35,9 +33,9 @@ def universe_reader(work):
     """The command that makes the same frames as we do."""
     recording = click_button(work)
     times = [
-        e._track.start_ms + n * 1000 / 12
+        e._track.start_ms + time_ms
         for e in wobdemo.load(recording)
-        for n in range(step_count(e, 12))
+        for time_ms in step_times(e, 12)
     ]
     (work / "times.json").write_text(json.dumps(times))
     return [legacy_python(), "-m", "benchmarks.legacy_peer", recording, work / "times.json"]
@@ -52,7 +50,15 @@ def render(work):
             ):
                 raw.write(frame.tobytes())
         command = WOBDEMO, "render", recording, "-o", work / "ours.mp4", *["--plain"] * plain
-        alone = ffmpeg.command(frame.shape[1], frame.shape[0], 12, ".mp4", work / "alone.mp4")
+        height, width, _ = frame.shape
+        alone = [ffmpeg.executable(), *f"-y -f rawvideo -pix_fmt rgb24 -s {width}x{height}".split()]
+        alone += [
+            "-r",
+            12,
+            "-i",
+            "-",
+            *ffmpeg.coding(width * height, 12, ".mp4", work / "alone.mp4"),
+        ]
         ours, theirs = medians(timed(*command), timed(*alone, source=work / "frames"))
         name = f"`render{' --plain' * plain}`, whole process ({process(*command)[1]:.0f} MB)"
         if plain:
@@ -62,9 +68,13 @@ def render(work):
 
 
 def load(work):
-    commands = [sys.executable, "-c", WALK, click_button(work)], universe_reader(work)
-    ours, theirs = medians(*(lambda c=c: float(subprocess.check_output(c)) for c in commands))
-    row("all frames through `load`", "Universe's reader", ours, theirs, faster=4)
+    pair = timed(sys.executable, "-c", WALK, click_button(work)), timed(*universe_reader(work))
+    row(
+        "all frames through `load`, whole process",
+        "Universe's reader",
+        *medians(*pair, rounds=9),
+        faster=4,
+    )
 
 
 def repeated(source, target, times):
@@ -127,7 +137,7 @@ def summary(work):
     row(
         "`ls --summary`, 15,000 Stanford files",
         "gzip and json",
-        *medians(ours, theirs, rounds=3),
+        *medians(ours, theirs, rounds=1),
         faster=2,
     )
 

@@ -8,13 +8,12 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from wobdemo import tasks
-from wobdemo.dom import Dom
 from wobdemo.errors import UsageError
 from wobdemo.events import Event
-from wobdemo.gestures.gesture import Gesture
-from wobdemo.gestures.recognition import recognise
 
 if TYPE_CHECKING:
+    from wobdemo.dom import Dom
+    from wobdemo.gestures.gesture import Gesture
     from wobdemo.screen import Frame
 
 Outcome = Literal["success", "partial", "failure", "unknown"]
@@ -161,6 +160,8 @@ class Episode:
 
 def bare_gestures(episode: Episode) -> list[Gesture]:
     """The gestures without their frames."""
+    from wobdemo.gestures.recognition import recognise
+
     track = episode._track
     found = recognise(track.events(), [dom for _, dom in track.doms()])
     return sorted(found + track.gestures_without_events(), key=lambda gesture: gesture.time)
@@ -170,12 +171,16 @@ def step_count(episode: Episode, fps: float) -> int:
     return max(1, math.ceil(episode.duration * fps - 1e-6))
 
 
+def step_times(episode: Episode, fps: float) -> Iterator[float]:
+    return (step * 1000 / fps for step in range(step_count(episode, fps)))
+
+
 def shared_steps(episode: Episode, fps: float) -> Iterator[tuple[Frame, list[Event]]]:
     """Like `Episode.steps`, but an unchanged frame is the same array again, not to be written."""
     count = step_count(episode, fps)
     events = episode._track.events()
     taken = 0
-    frames = episode._track.frames_at(step * 1000 / fps for step in range(count))
+    frames = episode._track.frames_at(step_times(episode, fps))
     for step, frame in enumerate(frames, 1):
         until = step * 1000 / fps if step < count else math.inf
         first = taken

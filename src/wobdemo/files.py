@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ from pathlib import Path
 def staged(target: Path) -> Iterator[Path]:
     """A hidden path beside `target`, which takes its name only if the block succeeds."""
     target = Path(os.path.realpath(target))
-    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
     try:
         yield draft
         if draft.is_dir() and target.exists():

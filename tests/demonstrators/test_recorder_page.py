@@ -120,9 +120,9 @@ def test_only_shown_frames_are_stored_and_the_one_before_a_press_always_is(recor
     command, person = record("chase-circle", "-f", 2)
     person.page.evaluate("""() => {
         window.shown = [];
-        const put = context.putImageData.bind(context);
         const total = (data) => data.reduce((sum, n, i) => sum + (i % 4 < 3) * n * (i % 997), 0);
-        context.putImageData = (image) => { shown.push(total(image.data)); put(image, 0, 0); };
+        const confirm = confirmShown;
+        confirmShown = () => { shown.push(total(picture.data)); confirm(); };
         addEventListener("pointerdown", () => (window.pressedOn = shown.at(-1)), true);
     }""")
     person.start()

@@ -109,8 +109,7 @@ def zip_bomb(folder):
         (zip_bomb, "expands over 500 times"),
     ],
 )
-def test_past_a_limit_comes_a_quick_refusal(tmp_path, spoil, words, monkeypatch):
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+def test_past_a_limit_comes_a_quick_refusal(tmp_path, spoil, words):
     spoil(write_2017(tmp_path / "r", [instruction(1, "A"), reward(2, 1)]))
     assert words in run("ls", tmp_path, status=1, preexec_fn=capped).stderr
 

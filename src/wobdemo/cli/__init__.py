@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 from typing import Any
 
 import click
@@ -41,5 +42,9 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="wobdemo", prog_name="wobdemo")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Record, replay and render demonstrations of MiniWoB tasks."""
+    # numpy would start a busy thread on every core, for algebra that only a user's agent needs.
+    if ctx.invoked_subcommand != "record":
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

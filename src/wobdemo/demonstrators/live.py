@@ -27,6 +27,8 @@ class LiveTake:
         self.controls = Controls()
         self._stage, self._seats, self._take = stage, seats, take
         self._paused = False
+        self._pressed = False
+        """Since the last frame. A press's effect is shown before more input is taken."""
         self._advanced_at = 0.0
         self._origin: float | None = None
         """When task time was 0. None while the clock stands still, until the task shows again."""
@@ -61,9 +63,9 @@ class LiveTake:
                 self._forget_absent()
             elif post:
                 stale = self._hear(post) or stale
-            if not post or time.monotonic() - drawn_at > 3 * _TICK_SECONDS:
+            if not post or self._pressed or time.monotonic() - drawn_at > 3 * _TICK_SECONDS:
                 self._draw(caught_up=not post)
-                drawn_at, stale = time.monotonic(), False
+                drawn_at, stale, self._pressed = time.monotonic(), False, False
 
     def pause(self) -> None:
         if not self._take.own_clock:  # Its time would run on unseen.
@@ -126,6 +128,7 @@ class LiveTake:
     def _send(self, seat: Seat, event: Event, at: float, pressing: bool) -> None:
         self._advance_to(at)
         if pressing:
+            self._pressed = True
             self._take.saw(self.controls.showing[seat])
         self._take.send(event)
 

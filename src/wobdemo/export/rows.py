@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from wobdemo import png
-from wobdemo.episode import Episode, bare_gestures, step_count
+from wobdemo.episode import Episode, bare_gestures, step_times
 from wobdemo.events import Event, PointerEvent
 from wobdemo.gestures.gesture import action_of, target_of
 
@@ -73,7 +73,7 @@ def _gesture_steps(episode: Episode) -> Iterator[_Step]:
 
 def _frame_steps(episode: Episode, fps: float) -> Iterator[_Step]:
     """The same steps as `Episode.steps`. The target is that of a gesture that begins in one."""
-    times = [step * 1000 / fps for step in range(step_count(episode, fps))]
+    times = list(step_times(episode, fps))
     actions: list[list[Row]] = [[] for _ in times]
     for time_ms, event in episode._track.events():
         actions[bisect.bisect_right(times, time_ms) - 1].append(_event_row(event))

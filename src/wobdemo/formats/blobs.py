@@ -34,7 +34,7 @@ class Blob:
         return self.container != self.name
 
     def open(self) -> BinaryIO:
-        return io.BufferedReader(_Window(self), 1 << 16)
+        return io.BufferedReader(_Window(self), 1 << 13)
 
     def read(self, limit: int) -> bytes:
         """The first `limit` bytes."""
@@ -66,13 +66,14 @@ class _Window(io.RawIOBase):
         count = min(len(buffer), blob.size - self._position)
         if count <= 0:
             return 0
+        start = blob.offset + self._position
         if isinstance(blob.container, str):
-            data = os.pread(self._descriptor, count, blob.offset + self._position)
+            count = os.preadv(self._descriptor, [memoryview(buffer)[:count]], start)
         else:
-            data = inflating.read_at(blob.container, blob.offset + self._position, count)
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+            data = inflating.read_at(blob.container, start, count)
+            buffer[: (count := len(data))] = data
+        self._position += count
+        return count
 
     def close(self) -> None:
         if self._descriptor >= 0:

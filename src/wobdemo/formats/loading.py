@@ -9,7 +9,6 @@ from wobdemo.episode import Episode
 from wobdemo.errors import UsageError, WobdemoError, cause_of, warn
 from wobdemo.formats.discovery import Found, JsonFile, Search
 from wobdemo.formats.marks import UserMarks
-from wobdemo.formats.stanford.reader import read_demonstration
 from wobdemo.formats.universe.reader import read_recording
 from wobdemo.screen import Area
 
@@ -72,6 +71,8 @@ def _read(found: Found, area: Area, user_marks: UserMarks) -> list[Episode] | Wo
         return found
     try:
         if isinstance(found, JsonFile):
+            from wobdemo.formats.stanford.reader import read_demonstration
+
             return read_demonstration(found.blob, area, user_marks, found.named)
         return read_recording(found.path, found.files, area, user_marks)
     except WobdemoError as error:

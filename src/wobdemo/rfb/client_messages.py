@@ -36,14 +36,12 @@ def read_client_message(read: Read) -> ClientMessage | None:
     """The next message, or None for one that means nothing to us."""
     match read(1)[0]:
         case 5:
-            buttonmask, x, y = _POINTER.unpack(read(5))
-            return PointerEvent(x, y, buttonmask)
+            return parse_input(b"\5" + read(5))
         case 3:
             incremental, *box = _REQUEST.unpack(read(9))
             return UpdateRequest(incremental, Box(*box))
         case 4:
-            down, key = _KEY.unpack(read(7))
-            return None if key == _PROBE_KEY else KeyEvent(key, down)
+            return parse_input(b"\4" + read(7))
         case 0:
             return PixelFormat.parse(read(19)[3:])
         case 2:
@@ -54,6 +52,14 @@ def read_client_message(read: Read) -> ClientMessage | None:
             return None
         case kind:
             raise ProtocolError(f"the viewer sent a message of unknown type {kind}")
+
+
+def parse_input(message: bytes) -> KeyEvent | PointerEvent | None:
+    if message[0] == 5:
+        buttonmask, x, y = _POINTER.unpack_from(message, 1)
+        return PointerEvent(x, y, buttonmask)
+    down, key = _KEY.unpack_from(message, 1)
+    return None if key == _PROBE_KEY else KeyEvent(key, down)
 
 
 def skip_cut_text(read: Read) -> None:

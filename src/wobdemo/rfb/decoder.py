@@ -24,8 +24,14 @@ class Change:
     """The pixels, one colour to fill with, or the place to copy from."""
 
     def apply(self, screen: Frame) -> None:
-        content = self.content
-        self.box.of(screen)[:] = content.of(screen) if isinstance(content, Box) else content
+        place, content = self.box.of(screen), self.content
+        if isinstance(content, Box):
+            place[:] = content.of(screen)
+        elif content.flags.c_contiguous:
+            place[:] = content
+        else:
+            for channel in range(3):  # Several times as fast as one copy in steps of three bytes.
+                place[..., channel] = content[..., channel]
 
 
 class Decoder:

@@ -56,10 +56,9 @@ class PixelFormat:
         if self._byte_order is None:
             return self.scale(self.components(data))
         pixels = np.frombuffer(data, np.uint8).reshape(-1, 4)
-        rgb = np.empty((len(pixels), 3), np.uint8)
-        for channel, place in enumerate(self._byte_order):  # Thrice as fast as one strided copy.
-            rgb[:, channel] = pixels[:, place]
-        return rgb
+        if self._byte_order in ((0, 1, 2), (2, 1, 0)):
+            return pixels[:, :3] if self._byte_order[0] == 0 else pixels[:, 2::-1]
+        return pixels[:, self._byte_order]
 
     def compact_to_rgb(self, data: bytes) -> Frame:
         if self.compact_size == self.size:

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import itertools
+import struct
 import subprocess
+import sys
 import tempfile
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -22,10 +26,10 @@ MAX_SIDE = 8192
 # Untagged BT.601, the default, shows MiniWoB's yellow as (255, 238, 0) in most players.
 _TO_BT709 = (
     "pad=ceil(iw/2)*2:ceil(ih/2)*2,"
-    "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,format=yuv420p,"
+    "scale=out_color_matrix=bt709:out_range=tv:flags=area,format=yuv420p,"
     "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
 )
-_H264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "16", "-movflags", "+faststart"]
+_H264 = ["-c:v", "libx264", "-preset", "superfast", "-crf", "16", "-movflags", "+faststart"]
 # A palette for each frame: one for the whole film would need all of it in memory.
 _TO_PALETTE = (
     "split[a][b];[a]palettegen=stats_mode=single:reserve_transparent=0[p];"
@@ -51,14 +55,49 @@ def check_name(output: Path) -> None:
         raise UsageError(f"{output}: this is a folder. Give the video another name.")
 
 
-def command(width: int, height: int, fps: float, suffix: str, target: Path) -> list[str]:
-    source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{width}x{height}"]
-    source += ["-r", str(Fraction(fps).limit_denominator(1001)), "-i", "-"]
+def coding(pixels: int, fps: float, suffix: str, target: Path) -> list[str]:
+    """ffmpeg's arguments after the input."""
+    repeat = f"fps={_rate(fps)}"
     if suffix.lower() == ".gif":
-        coding = ["-vf", _TO_PALETTE, "-f", "gif"]
-    else:
-        coding = ["-vf", _TO_BT709, *_H264, "-f", "mp4"]
-    return [executable(), "-v", "error", "-xerror", "-y", *source, *coding, f"file:{target}"]
+        return ["-vf", f"{_TO_PALETTE},{repeat}", "-f", "gif", f"file:{target}"]
+    # On small frames, threads cost more than they save.
+    threads = ["-threads", "1", "-filter_threads", "1"] if pixels < 200_000 else []
+    return ["-vf", f"{_TO_BT709},{repeat}", *_H264, *threads, "-f", "mp4", f"file:{target}"]
+
+
+def _rate(fps: float) -> Fraction:
+    return Fraction(fps).limit_denominator(1001)
+
+
+class _Ivf:
+    """Frames in IVF, the simplest container with times.
+
+    Most frames repeat the one before. Those are left out, and ffmpeg's fps filter puts them back
+    after the colour conversion.
+    """
+
+    def __init__(self, first: Frame, rest: Iterable[Frame], fps: float) -> None:
+        self.count = 0
+        self._first, self._rest, self._rate = first, rest, _rate(fps)
+
+    def __iter__(self) -> Iterator[bytes | memoryview]:
+        height, width, _ = self._first.shape
+        rate = self._rate.numerator, self._rate.denominator
+        yield struct.pack("<4sHH4sHHII8x", b"DKIF", 0, 32, b"RGB\x18", width, height, *rate)
+        sent, sent_at = None, 0
+        frames = itertools.chain([self._first], self._rest)
+        window = deque(itertools.islice(frames, 2))
+        while window:
+            window.extend(itertools.islice(frames, 1))
+            number, frame = self.count, window.popleft()
+            self.count += 1
+            # ffmpeg guesses the rate from the first gaps, makes the last frame as long as the gap
+            # before it, and takes a long gap for a broken time.
+            at_an_end = number < 4 or len(window) < 2
+            if frame is not sent or at_an_end or number - sent_at >= self._rate:
+                sent, sent_at = frame, number
+                yield struct.pack("<IQ", frame.size, number)
+                yield np.ascontiguousarray(frame).data
 
 
 def write_video(frames: Iterable[Frame], output: Path, fps: float) -> int:
@@ -77,8 +116,22 @@ def write_video(frames: Iterable[Frame], output: Path, fps: float) -> int:
         output.parent.mkdir(parents=True, exist_ok=True)
         with staged(output) as draft, tempfile.TemporaryFile() as log:
             draft.touch()
-            arguments = command(width, height, fps, output.suffix, draft)
-            count, status = _feed(arguments, itertools.chain([first], frames), log.fileno())
+            source = [
+                "-v",
+                "error",
+                "-xerror",
+                "-y",
+                "-probesize",
+                "32",
+                "-f",
+                "ivf",
+                "-c:v",
+                "rawvideo",
+                "-i",
+                "-",
+            ]
+            arguments = [executable(), *source, *coding(width * height, fps, output.suffix, draft)]
+            status = _feed(arguments, stream := _Ivf(first, frames, fps), log.fileno())
             log.seek(0)
             # With the disk full it may complain, and still exit with 0.
             if (said := log.read(2000).decode(errors="replace").strip()) or status:
@@ -86,10 +139,10 @@ def write_video(frames: Iterable[Frame], output: Path, fps: float) -> int:
                 raise WobdemoError(f"{output}: ffmpeg failed: {cause}. {remedy}")
     except OSError as error:
         raise WobdemoError(f"{output}: cannot be written: {cause_of(error)}. {remedy}") from None
-    return count
+    return stream.count
 
 
-def _feed(arguments: list[str], frames: Iterable[Frame], log: int) -> tuple[int, int]:
+def _feed(arguments: list[str], pieces: Iterable[bytes | memoryview], log: int) -> int:
     try:
         process = subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=log, process_group=0)
     except OSError as error:
@@ -98,15 +151,15 @@ def _feed(arguments: list[str], frames: Iterable[Frame], log: int) -> tuple[int,
             " Reinstall imageio-ffmpeg, or correct IMAGEIO_FFMPEG_EXE."
         ) from None
     assert process.stdin
-    count = 0
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # A pipe that holds whole frames lets both sides work.
+            fcntl.fcntl(process.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
     try:
-        for frame in frames:
-            process.stdin.write(np.ascontiguousarray(frame).data)
-            count += 1
+        process.stdin.writelines(pieces)
         process.stdin.close()
-        return count, process.wait()
+        return process.wait()
     except BrokenPipeError:
-        return count, process.wait() or 1
+        return process.wait() or 1
     finally:
         process.kill()
         process.wait()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wobdemo.episode import Episode, shared_steps
+from wobdemo.episode import Episode, shared_steps, step_times
 from wobdemo.screen import Frame
 from wobdemo.video.ffmpeg import write_video
 
@@ -54,14 +54,14 @@ def frames(
 
 
 def _clip(episode: Episode, style: Style, on_end: Callable[[], object]) -> Iterator[Frame]:
-    steps = shared_steps(episode, style.fps / style.speed)
+    rate = style.fps / style.speed
     if style.plain:
-        yield from _enlarged((frame for frame, _ in steps), style.scale)
+        yield from _enlarged(episode._track.frames_at(step_times(episode, rate)), style.scale)
     else:
         from wobdemo.video.overlay import Overlay
 
         overlay = Overlay(episode, style.scale, style.fps)
-        yield from itertools.starmap(overlay.draw, steps)
+        yield from itertools.starmap(overlay.draw, shared_steps(episode, rate))
     on_end()
 
 

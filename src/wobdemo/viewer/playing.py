@@ -6,7 +6,7 @@ import base64
 from typing import Any
 
 from wobdemo import png
-from wobdemo.episode import Episode, bare_gestures, step_count
+from wobdemo.episode import Episode, bare_gestures, step_times
 from wobdemo.events import PointerEvent
 from wobdemo.gestures.gesture import Gesture, action_of, target_of
 
@@ -47,7 +47,7 @@ def thumbnail(episode: Episode) -> bytes:
 
 def _times(episode: Episode, gestures: list[Gesture]) -> list[float]:
     """Each gesture's own moment is among them, so the player shows just the frame an export has."""
-    grid = (round(step * 1000 / _FPS, 2) for step in range(step_count(episode, _FPS)))
+    grid = (round(time_ms, 2) for time_ms in step_times(episode, _FPS))
     return sorted({*grid, *map(_time_ms, gestures), round(episode.duration * 1000, 2)})
 
 

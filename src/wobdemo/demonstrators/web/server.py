@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import struct
 import threading
 from dataclasses import asdict
 from pathlib import Path
@@ -15,6 +16,7 @@ from websockets.sync.server import ServerConnection
 from wobdemo import keys
 from wobdemo.demonstrators.stage import Command, Seat, Stage, View
 from wobdemo.events import Event, KeyEvent, PointerEvent
+from wobdemo.screen import TASK, Box, Frame, changed_box
 from wobdemo.webserver import LocalServer
 
 _MAX_UNSHOWN_FRAMES = 4
@@ -74,9 +76,10 @@ class _Page:
                 if view.frame is None:
                     pictured = view
                 elif not view.shows_same(pictured) and len(self._unshown) < _MAX_UNSHOWN_FRAMES:
+                    earlier = pictured.frame if view.scene == pictured.scene else None
                     serial, pictured = serial + 1, view
                     self._unshown[serial] = view
-                    self._socket.send(serial.to_bytes(4) + view.frame.tobytes())
+                    self._socket.send(_patch(serial, earlier, view.frame))
                 if view.phase == "finished":
                     self._socket.close()
                     return
@@ -106,3 +109,8 @@ class _Page:
             case name if name in _COMMANDS:
                 return Command(name, int(message.get("number", -1)))
         return None
+
+
+def _patch(serial: int, earlier: Frame | None, frame: Frame) -> bytes:
+    box = TASK if earlier is None else changed_box(earlier, frame) or Box(0, 0, 1, 1)
+    return struct.pack(">IHHHH", serial, *box) + box.of(frame).tobytes()

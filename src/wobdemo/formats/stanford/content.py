@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import zlib
 
 from wobdemo.errors import WobdemoError
@@ -33,4 +32,6 @@ def content_of(blob: Blob) -> bytes:
 
 
 def content_key(content: bytes) -> str:
+    import hashlib
+
     return hashlib.sha256(content).hexdigest()

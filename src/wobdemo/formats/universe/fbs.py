@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
+import itertools
 import json
+import struct
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +17,8 @@ from wobdemo.formats.blobs import Blob
 
 MAGIC = b"FBS 001.002\n"
 MAX_BLOCK_BYTES = 64 << 20
+_TIME_AND_NEXT_LENGTH = struct.Struct(">II")
+_SMALL_BLOCK_BYTES = 32
 _MAX_JSON_LINE = 4096
 _MAX_STEP_BACK_MS = 10_000
 _MAX_SILENCE_MS = 24 * 3600_000
@@ -35,6 +40,24 @@ class Position(NamedTuple):
     block: int
     """The file offset of a block."""
     into: int = 0
+
+
+class Run(NamedTuple):
+    """Blocks that follow one another, joined."""
+
+    block: int
+    data: bytes
+    ends: list[int]
+    times: list[int]
+
+    def time_at(self, end: int) -> int:
+        """When the data had arrived up to here."""
+        return self.times[bisect.bisect_left(self.ends, end)]
+
+    def position_of(self, offset: int) -> Position:
+        before = bisect.bisect_right(self.ends, offset)
+        start = self.ends[before - 1] if before else 0
+        return Position(self.block + start + 8 * before, offset - start)
 
 
 class Landmark(NamedTuple):
@@ -88,8 +111,12 @@ def _read_start(file: BinaryIO, name: str) -> float:
 
 
 def _walk(file: BinaryIO, found: Survey, wanted: list[int]) -> None:
-    passed = crc = 0
-    while head := file.read(4):
+    passed = crc = length = 0
+    while True:
+        if not wanted and length < _SMALL_BLOCK_BYTES:
+            _skim(file, found)
+        if not (head := file.read(4)):
+            return
         length = int.from_bytes(head)
         if not length and len(head) == 4:
             return _read_trailer(file, found)
@@ -120,6 +147,36 @@ def _walk(file: BinaryIO, found: Survey, wanted: list[int]) -> None:
         passed += length
         found.end += length + 8
         found.last_ms = max(found.last_ms, time_ms)
+
+
+def _skim(file: BinaryIO, found: Survey) -> None:
+    """Passes quickly over small blocks that are plainly sound. A client's file has millions."""
+    window = file.read(1 << 14)
+    offset, last_ms, unpack = 0, found.last_ms, _TIME_AND_NEXT_LENGTH.unpack_from
+    length, limit = int.from_bytes(window[:4]), len(window) - 12
+    while length and offset + length <= limit:
+        time_ms, next_length = unpack(window, offset + 4 + length)
+        if not 0 <= time_ms - last_ms <= _MAX_SILENCE_MS:
+            break
+        offset, last_ms, length = offset + length + 8, time_ms, next_length
+    found.end, found.last_ms = found.end + offset, last_ms
+    file.seek(found.end)
+
+
+def read_run(file: BinaryIO, surveyed: Survey, block: int, size: int) -> Run:
+    """The blocks from this file offset on that fit in `size` bytes, or the first if none does."""
+    file.seek(block)
+    length = int.from_bytes(file.read(4))
+    file.seek(block)
+    window = file.read(max(0, min(max(size, length + 8), surveyed.end - block))) + bytes(4)
+    payloads, times = [], []
+    offset, limit, unpack = 0, len(window) - 12, _TIME_AND_NEXT_LENGTH.unpack_from
+    while length and offset + length <= limit:
+        offset += length + 8
+        payloads.append(window[offset - length - 4 : offset - 4])
+        time_ms, length = unpack(window, offset - 4)
+        times.append(time_ms)
+    return Run(block, b"".join(payloads), list(itertools.accumulate(map(len, payloads))), times)
 
 
 def _read_trailer(file: BinaryIO, found: Survey) -> None:
@@ -182,8 +239,8 @@ class Stream:
         if start + count <= len(self._data):
             self._into += count
             return self._data[start : start + count]
-        parts = [self._data[start:]]
-        count -= len(parts[0])
+        parts = [self._data[start:]] if start < len(self._data) else []
+        count -= len(self._data) - start
         while count > 0:
             self._load_block()
             self._into = min(count, len(self._data))

@@ -8,6 +8,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from wobdemo.formats.universe import fbs
 from wobdemo.rfb.decoder import Change, Decoder
 from wobdemo.rfb.handshake import ServerInit
@@ -32,6 +34,8 @@ class Playhead:
     """The next update, which had to be read to learn its time."""
     damage: tuple[int, str] | None = None
     formats_used: int = 0
+    unmarked_updates: int = 0
+    """How many it has played since it was last bookmarked."""
 
     @classmethod
     def at(cls, position: fbs.Position, init: ServerInit, mid_stream: bool = False) -> Playhead:
@@ -53,7 +57,7 @@ class Player:
 
     def frames(self, area: Box, times: Iterable[float]) -> Iterator[Frame]:
         """The area at each time, as the same array while it stays the same. Ends at damage."""
-        frame = None
+        frame, pixels = None, b""
         with self.server.blob.open() as file:
             stream = fbs.Stream(file, self.server, self.head.position)
             for time_ms in times:
@@ -61,8 +65,10 @@ class Player:
                 if self.head.damage and not self.head.upcoming:
                     return
                 if frame is None or touched:
-                    now = area.of(self.head.screen)
-                    frame = now.copy() if frame is None or (frame != now).any() else frame
+                    now = area.of(self.head.screen).tobytes()
+                    if frame is None or now != pixels:
+                        pixels = now
+                        frame = np.frombuffer(pixels, np.uint8).reshape(area.height, area.width, 3)
                 yield frame
 
     def _play_until(self, stream: fbs.Stream, time_ms: float, area: Box) -> bool:
@@ -74,6 +80,7 @@ class Player:
                 change.apply(head.screen)
                 touched = touched or change.box.within(area) is not None
                 head.painted = True
+            head.unmarked_updates += 1
             head.upcoming = self._read_update(stream)
         head.time_ms = time_ms
         return touched
@@ -109,19 +116,35 @@ class Bookmarks:
     """The latest few playheads of all recordings together, so memory is bounded.
 
     A 2017 file can only be played from its start. With these, going through its episodes in order
-    is one pass, and going back to a recent one is free.
+    is one pass, and going back to a recent one is cheap.
     """
 
+    _UPDATES_APART = 100  # A copy of the screen costs about as much as ten updates.
+
     def __init__(self, size: int) -> None:
-        self._kept: deque[tuple[object, Playhead]] = deque(maxlen=size)
+        self._marks: deque[tuple[object, Playhead]] = deque(maxlen=size)
+        self._spare: tuple[object, Playhead] | None = None
         self._lock = threading.Lock()
 
-    def keep(self, recording: object, head: Playhead) -> None:
-        with self._lock:
-            self._kept.append((recording, head))
+    def mark(self, recording: object, head: Playhead) -> None:
+        if head.unmarked_updates >= self._UPDATES_APART:
+            head.unmarked_updates = 0
+            with self._lock:
+                self._marks.append((recording, head.copy()))
+
+    def hand_on(self, recording: object, head: Playhead) -> None:
+        """Takes a playhead that its user is done with."""
+        self._spare = recording, head
 
     def before(self, recording: object, time_ms: float) -> Playhead | None:
         with self._lock:
-            heads = [head for owner, head in self._kept if owner == recording]
-        usable = [head for head in heads if head.time_ms <= time_ms]
-        return max(usable, key=lambda head: head.time_ms).copy() if usable else None
+            spare = self._spare
+            kept = [*([spare] if spare else []), *self._marks]
+            usable = [
+                head for owner, head in kept if head.time_ms <= time_ms and owner == recording
+            ]
+            best = max(usable, key=lambda head: head.time_ms, default=None)
+            if spare and best is spare[1]:
+                self._spare = None
+                return best
+        return best and best.copy()

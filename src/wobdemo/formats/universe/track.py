@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from wobdemo.dom import Dom, transformed
 from wobdemo.episode import Opening
@@ -17,9 +17,11 @@ from wobdemo.formats.blobs import Blob
 from wobdemo.formats.universe import doms, fbs, layout
 from wobdemo.formats.universe.inputs import InputIndex, within
 from wobdemo.formats.universe.playback import Bookmarks, Player, Playhead
-from wobdemo.gestures.gesture import Gesture
 from wobdemo.rfb.handshake import ServerInit
 from wobdemo.screen import TASK_ON_SCREEN, Box, Frame
+
+if TYPE_CHECKING:
+    from wobdemo.gestures.gesture import Gesture
 
 _bookmarks = Bookmarks(size=6)
 
@@ -60,6 +62,8 @@ class Recording:
 
     def content_key(self) -> str:
         """The same for every copy of the recording, packed or not, however long it grows."""
+        import hashlib
+
         digest = hashlib.sha256()
         for survey in (self.server, self.client):
             digest.update(survey.blob.read(survey.first_block))
@@ -78,7 +82,7 @@ class Recording:
             ) from None
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=4)
 def _input_index(recording: Recording) -> InputIndex:
     return InputIndex(recording.client, recording.first_input, recording.client_lead_ms)
 
@@ -114,7 +118,7 @@ class RecordedTrack:
         if player.head.damage and not player.head.upcoming:
             warn_of_damage(recording.server.blob, *player.head.damage)
         if not self.key_frame:
-            _bookmarks.keep(recording, player.head)
+            _bookmarks.hand_on(recording, player.head)
 
     def doms(self) -> list[tuple[float, Dom]]:
         blob = self.recording.files.get(layout.DOMS)
@@ -144,5 +148,5 @@ class RecordedTrack:
         player = Player(recording.server, head, _input_index(recording).pixel_formats)
         if head.time_ms < self.start_ms:
             list(player.frames(self.area, [self.start_ms]))
-            _bookmarks.keep(recording, head.copy())
+            _bookmarks.mark(recording, head)
         return player

@@ -30,9 +30,11 @@ class BrowserRuntime:
         self.ending: Ending | None = None
         self._tab: Tab | None = None
         self._fonts: str | None = None
-        self._time_ms = 0
+        self._time_ms = self._page_time_ms = self._quiet_until_ms = 0
+        self._last_frame: Frame | None = None
+        self._at_rest: Frame | None = None
         self._mouse, self._keyboard = Mouse(), Keyboard()
-        self._on_scrollbar = False
+        self._over_scrollbar = self._holding_scrollbar = False
 
     def begin(self, task: Task, setup: Setup) -> Opening:
         """Loads a fresh page, since a used one leaks text and timers. Replaces a dead browser."""
@@ -46,11 +48,14 @@ class BrowserRuntime:
         return self._begin(task, setup, page_sha256)
 
     def advance(self, time_ms: int) -> int:
-        while not self.ending and self._time_ms < time_ms:
-            self._settle(f"advance({time_ms})")
+        if time_ms >= self._quiet_until_ms:
+            self._run_page_until(time_ms)
+        elif not self.ending:  # Nothing is due, so the page need not hear of it yet.
+            self._time_ms = max(self._time_ms, time_ms)
         return self._time_ms
 
     def send(self, event: Event) -> None:
+        self._run_page_until(self._time_ms)
         if self.ending:  # The second half of a double click would start the page's next episode.
             return
         if isinstance(event, KeyEvent):
@@ -61,7 +66,13 @@ class BrowserRuntime:
             self._point(PointerEvent(*TASK.clamp(event.x, event.y), event.buttonmask))
 
     def frame(self) -> Frame:
-        return self._open_tab.frame()
+        # What the browser does by itself after an input may take it one frame more.
+        if self._at_rest is None:
+            frame = self._open_tab.frame()
+            self._at_rest = frame if frame is self._last_frame else None
+            self._last_frame = frame
+            return frame
+        return self._at_rest
 
     def dom(self, aim: tuple[int, int] | None = None) -> Dom | None:
         dom: Dom | None = json.loads(self.evaluate(f"wobdemo.dom({json.dumps(aim)})"))
@@ -84,7 +95,7 @@ class BrowserRuntime:
     def _begin(self, task: Task, setup: Setup, page_sha256: str) -> Opening:
         tab = self._open_tab
         self._release_buttons()
-        self.ending, self._time_ms, self._on_scrollbar = None, 0, False
+        self.ending, self._time_ms, self._holding_scrollbar = None, 0, False
         self._mouse, self._keyboard = Mouse(), Keyboard()
         tab.open(task.page, f"seed={setup.seed}&epoch={setup.epoch_ms}", not task.built_in)
         arguments = json.dumps(
@@ -113,6 +124,10 @@ class BrowserRuntime:
             fonts=self._fonts,
         )
 
+    def _run_page_until(self, time_ms: int) -> None:
+        while not self.ending and self._page_time_ms < time_ms:
+            self._settle(f"advance({time_ms})")
+
     def _release_buttons(self) -> None:
         """The browser remembers held buttons, and where the pointer is, from page to page."""
         if place := self._mouse.place:
@@ -124,7 +139,7 @@ class BrowserRuntime:
         x, y = event.x, event.y
         if (x, y) != self._mouse.place:
             params = self._mouse.move(x, y)
-            if self._on_scrollbar:
+            if self._holding_scrollbar:
                 self._settle(f"dragScrollbar({x}, {y})")
             else:
                 self._dispatch_mouse(params)
@@ -138,14 +153,16 @@ class BrowserRuntime:
 
     def _click(self, params: dict[str, Any], x: int, y: int) -> None:
         # Native scrollbars move with real frames, which a replay cannot repeat. Ours is a script.
-        if params["type"] == "mousePressed" and params["buttons"] == 1 and not self._on_scrollbar:
-            self._on_scrollbar = self.evaluate(f"wobdemo.pressScrollbar({x}, {y})")
-        if not self._on_scrollbar:
+        lone_left_press = params["type"] == "mousePressed" and params["buttons"] == 1
+        if lone_left_press and self._over_scrollbar and not self._holding_scrollbar:
+            self._holding_scrollbar = True
+            return self._settle(f"pressScrollbar({x}, {y})")
+        if not self._holding_scrollbar:
             self._dispatch_mouse(params)
         elif not params["buttons"]:
-            self._on_scrollbar = False
+            self._holding_scrollbar = False
             self._dispatch_mouse(self._mouse.move(x, y))
-        self._settle(f"pointAt({x}, {y})" if self._on_scrollbar else "settle()")
+        self._settle("settle()")
 
     def _dispatch_mouse(self, params: dict[str, Any]) -> None:
         params["modifiers"] = self._keyboard.modifiers
@@ -153,13 +170,17 @@ class BrowserRuntime:
 
     def _settle(self, call: str) -> None:
         state = self.evaluate(f"wobdemo.{call}")
-        self._time_ms, place = state["time"], self._mouse.place
+        self._time_ms = self._page_time_ms = state["time"]
+        self._at_rest = self._last_frame = None
+        place = self._mouse.place
         # The browser would update hover at its next real frame, at a different time in each run.
         for _ in range(_MAX_REHOVERS):
-            if state["ending"] or self._on_scrollbar or not (state["hoverStale"] and place):
+            if state["ending"] or self._holding_scrollbar or not (state["hoverStale"] and place):
                 break
             self._dispatch_mouse(self._mouse.move(*place))
             state = self.evaluate(f"wobdemo.rehovered({state['hoverChanges']})")
+        self._quiet_until_ms = state["quietUntil"]
+        self._over_scrollbar = state["overScrollbar"]
         if ending := state["ending"]:
             self.ending = Ending(self._time_ms, ending["reward"], ending["raw"], ending["timedOut"])
 

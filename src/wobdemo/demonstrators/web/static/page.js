@@ -23,21 +23,29 @@ function fit() {
   canvas.style.height = `${canvas.height * scale}px`;
 }
 
-function draw() {
-  const data = latestFrame;
-  latestFrame = null;
-  if (isRunning()) {
-    const rgb = new Uint8Array(data, 4);
-    for (let from = 0, to = 0; from < rgb.length; to++) {
+// A message holds a frame's number, the box that has changed, and its pixels.
+function draw(data) {
+  const head = new DataView(data);
+  const [left, top, width, height] = [4, 6, 8, 10].map((offset) => head.getUint16(offset));
+  const rgb = new Uint8Array(data, 12);
+  for (let row = 0, from = 0; row < height; row++) {
+    for (let column = 0, to = 4 * ((top + row) * canvas.width + left); column < width; column++, to++) {
       picture.data[to++] = rgb[from++];
       picture.data[to++] = rgb[from++];
       picture.data[to++] = rgb[from++];
     }
-    context.putImageData(picture, 0, 0);
-    $("cover").hidden = true;
-    $("keys").focus({ preventScroll: true });
   }
-  send({ type: "drawn", serial: new DataView(data).getUint32(0), shown: isRunning() });
+  context.putImageData(picture, 0, 0);
+  $("cover").hidden = true;
+  $("keys").focus({ preventScroll: true });
+  if (latestFrame === null) requestAnimationFrame(confirmShown);
+  latestFrame = head.getUint32(0);
+}
+
+// Only the frame that is on the canvas as the browser paints gets to be seen.
+function confirmShown() {
+  send({ type: "drawn", serial: latestFrame, shown: isRunning() });
+  latestFrame = null;
 }
 
 function show() {
@@ -81,8 +89,7 @@ socket.onmessage = ({ data }) => {
     state = JSON.parse(data);
     show();
   } else {
-    if (!latestFrame) requestAnimationFrame(draw);
-    latestFrame = data;
+    draw(data);
   }
 };
 socket.onclose = () => {

@@ -92,14 +92,19 @@ const clock = (() => {
     }
   }
 
+  function nextInstant() {
+    const nextFrame = animating ? now + FRAME_MS - (now % FRAME_MS) : Infinity;
+    return Math.min(earliest()?.[1].due ?? Infinity, nextFrame);
+  }
+
   return {
     runDueTimers,
     syncAnimations,
     now: () => now,
+    nextInstant,
     // Moves to the next instant at which anything happens, if that comes by `limit`.
     step(limit) {
-      const nextFrame = animating ? now + FRAME_MS - (now % FRAME_MS) : Infinity;
-      const next = Math.min(earliest()?.[1].due ?? Infinity, nextFrame);
+      const next = nextInstant();
       now = Math.min(next, limit);
       return next <= limit;
     },

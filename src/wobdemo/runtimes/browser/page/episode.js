@@ -54,7 +54,10 @@
 
   function state(hoverStale) {
     if (ending) finalDom ??= readDom(); // Later frames may still change hover.
-    return { time: clock.now(), ending, hoverStale, hoverChanges };
+    const overScrollbar = Boolean(pointer && scrolling.barAt(...pointer));
+    // Now and then the runtime looks in anyway, in case the page does something by itself.
+    const quietUntil = Math.min(clock.nextInstant(), clock.now() + 500);
+    return { time: clock.now(), quietUntil, ending, hoverStale, hoverChanges, overScrollbar };
   }
 
   async function settle() {
@@ -143,7 +146,7 @@
     },
 
     settle,
-    pressScrollbar: scrolling.press,
+    pressScrollbar: (x, y) => (scrolling.press(x, y), settle()),
     dragScrollbar: (x, y) => (scrolling.drag(x, y), api.pointAt(x, y)),
     wheel: (right, down) => (scrolling.wheel(...pointer, right, down), settle()),
     dom: (aim) => finalDom ?? readDom(aim),

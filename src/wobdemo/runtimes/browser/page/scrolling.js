@@ -44,8 +44,8 @@ const scrolling = (() => {
     (beyond[2] ?? beyond.at(-1))?.scrollIntoView({ block: "nearest" });
   }
 
-  function press(x, y) {
-    grip = null;
+  // What a press at this point would do, if a scrollbar is there.
+  function barAt(x, y) {
     for (const axis of AXES) {
       for (const element of scrollablesAt(x, y, axis)) {
         const box = element.getBoundingClientRect();
@@ -63,18 +63,21 @@ const scrolling = (() => {
         const thumb = Math.max(MIN_THUMB, (track * element[axis.inner]) / element[axis.whole]);
         const travel = Math.max(1, track - thumb);
         const thumbStart = (travel * element[axis.offset]) / range;
+        const from = element[axis.offset];
         if (along < thumbStart - 1 || along > thumbStart + thumb + 1) {
-          element[axis.offset] += Math.sign(along - thumbStart) * element[axis.inner] * 0.875;
-        } else {
-          const from = element[axis.offset];
-          grip = (toX, toY) => {
-            element[axis.offset] = from + ((vertical ? toY - y : toX - x) * range) / travel;
-          };
+          return () => (element[axis.offset] += Math.sign(along - thumbStart) * element[axis.inner] * 0.875);
         }
-        return true;
+        return () => {
+          grip = (toX, toY) => (element[axis.offset] = from + ((vertical ? toY - y : toX - x) * range) / travel);
+        };
       }
     }
-    return false;
+    return null;
+  }
+
+  function press(x, y) {
+    grip = null;
+    barAt(x, y)?.();
   }
 
   // Scroll events too come with real frames, so ours take their place.
@@ -124,5 +127,5 @@ const scrolling = (() => {
   addEventListener("pointermove", trusted(scrollPastEdge), true);
   addEventListener("pointerup", trusted(() => (pressed = null)), true);
 
-  return { wheel, press, announce, drag: (x, y) => grip?.(x, y) };
+  return { wheel, barAt, press, announce, drag: (x, y) => grip?.(x, y) };
 })();
