@@ -31,7 +31,7 @@ class Number(click.FloatRange):
 
 def fps(help: str) -> Callable[[Command], Command]:
     kind = Number(0.01, 120)
-    return click.option("-f", "--fps", type=kind, default=12.0, show_default="12", help=help)
+    return click.option("-f", "--fps", type=kind, default=12, show_default=True, help=help)
 
 
 def jobs(help: str) -> Callable[[Command], Command]:

@@ -1,0 +1,93 @@
+import hashlib
+import os
+import subprocess
+import sys
+import urllib.request
+
+import pytest
+
+import wobdemo
+from tests.support import ROOT, WOBDEMO, run
+
+
+def test_the_kept_recording_of_format_1_opens_whole():
+    """Never regenerate it: it stands for what users have stored."""
+    (episode,) = wobdemo.load(ROOT / "tests/data/format-1")  # Its second episode is discarded.
+    assert (episode.task, episode.seed, episode.source, episode.demonstrator) == (
+        "enter-text",
+        1,
+        "scripted",
+        "script",
+    )
+    assert (episode.reward, episode.raw_reward, episode.duration, len(episode.events())) == (
+        0.8028,
+        1,
+        1.972,
+        50,
+    )
+    pixels = b"".join(frame.tobytes() for frame, _ in episode.steps())
+    assert hashlib.sha256(pixels).hexdigest().startswith("0c0b06807a246247")
+    told = [(gesture.text, gesture.target.id) for gesture in episode.gestures()]
+    assert told == [(None, "tt"), ("Jerald", "tt"), (None, "subbtn")]
+
+
+def test_version_and_completion():
+    assert run("--version").stdout == f"wobdemo, version {wobdemo.__version__}\n"
+    asking = {
+        "_WOBDEMO_COMPLETE": "bash_complete",
+        "COMP_WORDS": "wobdemo record --qu",
+        "COMP_CWORD": "2",
+    }
+    assert run(env={**os.environ, **asking}).stdout == "plain,--quota\n"
+
+
+def test_help_imports_nothing_heavy():
+    imports = subprocess.run(
+        [WOBDEMO[0], "-X", "importtime", *WOBDEMO[1:], "--help"], capture_output=True, text=True
+    )
+    assert "click" in imports.stderr
+    assert "numpy" not in imports.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_outside_the_checkout_does_everything(tmp_path, spawn, source):
+    def call(program, *arguments, **variables):
+        command, environment = (
+            [tmp_path / "venv/bin" / program, *arguments],
+            {**os.environ, **variables},
+        )
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        return done.stdout + done.stderr
+
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    wanted = f"wobdemo[parquet] @ git+{ROOT.as_uri()}"
+    if source == "wheel":
+        call("pip", "wheel", "--no-deps", ROOT)
+        wanted = f"{next(tmp_path.glob('*.whl'))}[parquet]"
+    assert "Successfully installed" in call("pip", "install", "--no-compile", wanted)
+    assert list(tmp_path.glob("venv/lib/*/site-packages/wobdemo/py.typed"))
+
+    record = "record", "enter-text", "--agent", "scripted", "-n", "2", "-o", "r"
+    assert "playwright install" in call("wobdemo", *record, WOBDEMO_BROWSER="none")
+    assert "2 success" in call("wobdemo", *record)
+    assert "2 match" in call("wobdemo", "replay", "r")
+    bare = {"WOBDEMO_BROWSER": "none", "DOCKER_HOST": f"unix://{tmp_path}/none"}
+    assert "Rendered 2" in call("wobdemo", "render", "r", **bare)
+    assert "2 episodes, 6 rows" in call("wobdemo", "export", "r", "-o", "out", **bare)
+    for arguments in (["view", "r"], ["record", "click-test"]):
+        server = spawn(
+            tmp_path / "venv/bin/wobdemo",
+            *arguments,
+            "--no-open",
+            cwd=tmp_path,
+            stdout=subprocess.PIPE,
+        )
+        url = server.stdout.readline().decode().strip().replace("/?", "/page.js?")
+        assert (
+            b"WebSocket"
+            in urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).read()
+        )
