@@ -8,7 +8,7 @@ import sys
 from wobdemo.errors import WobdemoError
 from wobdemo.runtimes.browser.finder import find_browser
 
-PLAYWRIGHT = [[sys.executable, "-m", "playwright", "install", "chromium-headless-shell"]]
+PLAYWRIGHT = [sys.executable, "-m", "playwright"]
 AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 # Liberation has the metrics of Arial, for which the task pages are laid out.
 PACKAGES = {
@@ -49,10 +49,14 @@ def attempt(commands):
 
 
 def main():
-    ways = [PLAYWRIGHT, *(steps for tool, steps in PACKAGES.items() if shutil.which(tool))]
     if "WOBDEMO_BROWSER" not in os.environ:
-        while problem() and ways:
-            attempt(ways.pop(0))
+        if problem():
+            attempt([[*PLAYWRIGHT, "install", "chromium-headless-shell"]])
+        if "ms-playwright" in str(problem()):  # It came, but lacks the system's libraries.
+            attempt([[*PLAYWRIGHT, "install-deps", "chromium-headless-shell"]])
+        for tool, commands in PACKAGES.items():
+            if shutil.which(tool) and problem():
+                attempt(commands)
     sys.exit(problem())
 
 

@@ -118,3 +118,20 @@ def test_marks_renumber_nothing_and_follow_an_archives_content(folder, tmp_path)
     archive = shutil.make_archive(tmp_path / "a", "gztar", folder)
     wobdemo.load(archive)[0]._track.mark_discarded(True)
     assert [e.index for e in wobdemo.load(shutil.move(archive, tmp_path / "b.tgz"))] == [2]
+
+
+def test_rewritten_numbers_are_read_or_refused(folder):
+    lines = (folder / "rewards.demo").read_text()
+    (folder / "rewards.demo").write_text(lines.replace('"seed": 1', '"seed": 1.0'))
+    assert [repr(episode.seed) for episode in wobdemo.load(folder)] == ["0", "1", "2"]
+    (folder / "rewards.demo").write_text(lines.replace('"seed": 1', '"seed": "1"'))
+    with pytest.warns(wobdemo.RecordingWarning, match='"seed" is no whole number'):
+        assert len(wobdemo.load(folder)) == 1
+
+
+@pytest.mark.parametrize("lost", ["Do thing 1.", "timestamp"])
+def test_lost_lines_are_noticed_and_mislabel_nothing(folder, lost):
+    lines = (folder / "rewards.demo").read_text().splitlines(keepends=True)
+    (folder / "rewards.demo").write_text("".join(line for line in lines if lost not in line))
+    with pytest.warns(wobdemo.RecordingWarning, match="lines are missing"):
+        assert -1 not in [episode.raw_reward for episode in wobdemo.load(folder)]

@@ -77,7 +77,9 @@ def test_block_edges_mean_nothing(tmp_path_factory, whole, random):
 def test_any_truncation_gives_a_prefix_without_a_warning(tmp_path_factory, whole, name, share):
     folder = shutil.copytree(whole[0], tmp_path_factory.mktemp("cut") / "r")
     data = (folder / name).read_bytes()
-    kept = 200 + (len(data) - 200) * share // 1000  # Within the handshake, it is an error.
+    # A recording gets its name only once it has its handshake and its first instruction.
+    least = data.index(b"\n", data.index(b"key_frame")) if name == "rewards.demo" else 200
+    kept = least + (len(data) - least) * share // 1000
     (folder / name).write_bytes(data[:kept])
     *earlier, last = read = [contents(episode) for episode in wobdemo.load(folder)]
     complete = read if last[4] else earlier

@@ -27,13 +27,13 @@ class Manifest:
     def read(cls, blob: Blob) -> Manifest:
         try:
             fields = text.parse_object(blob.read(1 << 20))
-            version, task = fields.get("format"), text.string(fields.get("task"))
-            if type(version) is int and version > FORMAT_VERSION:
+            version, task = text.number(fields.get("format")), text.string(fields.get("task"))
+            if version and version > FORMAT_VERSION:
                 raise WobdemoError(
-                    f"{blob.name}: the recording has format {version}, and this wobdemo reads up"
+                    f"{blob.name}: the recording has format {version:g}, and this wobdemo reads up"
                     f" to {FORMAT_VERSION}. Upgrade it: pip install --upgrade wobdemo"
                 )
-            if type(version) is not int or not task or fields.get("source") not in get_args(Source):
+            if not version or not task or fields.get("source") not in get_args(Source):
                 raise ValueError('it lacks a valid "format", "task" or "source"')
         except ValueError as error:
             raise WobdemoError(

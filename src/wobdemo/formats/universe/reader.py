@@ -34,6 +34,8 @@ def read_recording(
 
     limit_ms, last_ms = _extent(recording, ours=manifest is not None)
     spans = rewards.find_spans(rows, start, limit_ms)
+    if manifest and layout.REWARDS in files:
+        _check_all_there(files[layout.REWARDS], rows, start)
     several_tasks = len({span.env_id for span in spans} - {None}) > 1
     task = manifest.task if manifest else _task(path, files, spans)
     if not spans or (not manifest and spans[0].end_ms is None):
@@ -72,6 +74,19 @@ def _read_rows(path: str, files: dict[str, Blob], start: float) -> list[Row]:
         " outcome. Put the file back, or an empty one in its place."
     )
     return []
+
+
+def _check_all_there(blob: Blob, rows: list[Row], start: float) -> None:
+    """In our own recordings, the first episode begins at once, and each end has its beginning."""
+    edges = [row for row in rows if row.extra]
+    begins_at_once = edges and abs(edges[0].timestamp - start) < 0.001
+    if not begins_at_once or any(
+        ("key_frame" in row.extra) == n % 2 for n, row in enumerate(edges)
+    ):
+        warn(
+            f"{blob.name}: lines are missing, or their times do not fit server.fbs, so episodes"
+            " may be missing or misnumbered. Restore the file from a copy."
+        )
 
 
 def _manifest_in(rows: list[Row]) -> Manifest | None:

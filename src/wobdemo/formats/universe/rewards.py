@@ -16,6 +16,16 @@ from wobdemo.formats import text
 from wobdemo.formats.blobs import Blob
 from wobdemo.formats.universe import layout
 
+_WHOLE_NUMBERS = {
+    "seed",
+    "time_limit_ms",
+    "epoch_ms",
+    "key_frame",
+    "dom_offset",
+    "server_bytes",
+    "server_crc32",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Signal:
@@ -105,7 +115,19 @@ def _parsed_lines(blob: Blob) -> Iterator[tuple[int, Row | str]]:
                 yield offset, str(error)
             continue
         if signal := signal_of(fields["message"]):
-            yield offset, Row(timestamp, signal, text.mapping(fields.get(layout.EXTRA)))
+            yield offset, _row(timestamp, signal, text.mapping(fields.get(layout.EXTRA)))
+
+
+def _row(timestamp: float, signal: Signal, extra: dict[str, Any]) -> Row | str:
+    """The row, or what is wrong with it. Tools that rewrite JSON may turn 7 into 7.0."""
+    for key in _WHOLE_NUMBERS & extra.keys():
+        value = text.number(extra[key])
+        if value is None or not value.is_integer():
+            return f'its "{key}" is no whole number'
+        extra[key] = int(value)
+    if extra.get("raw_reward") is not None and text.number(extra["raw_reward"]) is None:
+        return 'its "raw_reward" is no number'
+    return Row(timestamp, signal, extra)
 
 
 def find_spans(rows: list[Row], start: float, limit_ms: float) -> list[Span]:
@@ -138,5 +160,5 @@ def _end(span: Span, time_ms: float, signal: Signal, extra: dict[str, Any]) -> N
         span.end_ms, span.reward = max(time_ms, span.start_ms), signal.reward
     if signal.kind == "reward" and not span.rewarded:
         span.rewarded = True
+        span.extra.update(extra)
         span.reward = span.reward if signal.reward is None else signal.reward
-    span.extra.update(extra)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import glob
 import os
 import re
@@ -70,7 +69,6 @@ def _playwright_downloads(pattern: str) -> Iterator[str]:
         yield from sorted(glob.glob(f"{glob.escape(os.path.expanduser(root))}/{pattern}"))[::-1]
 
 
-@functools.cache
 def _version_of(path: str) -> str | None:
     try:
         said = subprocess.run(
