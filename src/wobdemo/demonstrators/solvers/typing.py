@@ -108,8 +108,10 @@ def _take_suggestion(hand: Hand, *patterns: str) -> None:
     items = menu.all(".ui-menu-item-wrapper")
     place = next((n for n, item in enumerate(items) if fits(item)), 0)
     if items[place].top >= 0 and items[place].bottom <= min(208, menu.bottom):
-        hand.click((items[place].left + 12, items[place].centre[1]))
-        return
+        hand.move((items[place].left + 12, items[place].centre[1]))
+        # Passing over a half-hidden item scrolls the list, and then keys are the surer way.
+        if hand.page.one(f"#{items[place].id}").holds(*hand.place):
+            return hand.click()
     hand.move((hand.place[0], 20))  # Out of the list, whose hovered item would be the start.
     for _ in range(len(items) + 1):
         hand.chord("down")
