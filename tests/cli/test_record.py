@@ -68,6 +68,7 @@ def test_the_video_shows_this_session_alone(tmp_path):
         (["terminal", "--agent", "scripted"], 2, "no scripted solver for terminal"),
         (["click-test", "-o", __file__], 1, "a file, not a folder"),
         (["click-test", "-o", f"{__file__}/below"], 1, "--output"),
+        (["click-test", "--agent", "scripted", "--vnc"], 2, "for a person"),
         (["click-test", "-f", "nan"], 2, "--fps"),
         (["click-test", "--video", "out.avi"], 2, ".mp4 or .gif"),
     ],

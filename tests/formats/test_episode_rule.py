@@ -97,3 +97,26 @@ def test_damage_among_the_pixels_gives_the_frames_before_it(tmp_path):
     (episode,) = wobdemo.load(write_2017(tmp_path / "r", [], updates))
     with pytest.warns(wobdemo.RecordingWarning, match=r"server.fbs: damaged at byte \d{6}"):
         assert len(list(episode.steps(1))) == 5
+
+
+@pytest.mark.parametrize("segment_bytes", [16, 100, 1 << 18])
+def test_messages_may_straddle_the_segments_in_which_input_is_read(
+    tmp_path, monkeypatch, segment_bytes
+):
+    monkeypatch.setattr("wobdemo.formats.universe.inputs._SEGMENT_BYTES", segment_bytes)
+    clipboard = struct.pack(">BxxxI", 6, 900) + b"\5" * 900
+    data = b"".join(pointer(10 + n, 80) + (clipboard if n == 40 else b"") for n in range(100))
+    inputs = [(1000 + n, data[n : n + 7]) for n in range(0, len(data), 7)]
+    rows = [instruction(1, "A"), reward(1.1, 1), instruction(1.101, "B"), reward(9, 1)]
+    episodes = wobdemo.load(write_2017(tmp_path / "r", rows, (), inputs))
+    assert [[event.x for _, event in e.events()] for e in episodes] == [
+        [*range(17)],
+        [*range(17, 100)],
+    ]
+
+
+def test_damaged_input_gives_what_came_before_it(tmp_path):
+    inputs = [(100, pointer(10, 80)), (200, b"\x63"), (300, pointer(11, 80))]
+    (episode,) = wobdemo.load(write_2017(tmp_path / "r", [], (), inputs))
+    with pytest.warns(wobdemo.RecordingWarning, match=r"client.fbs: damaged at byte \d+"):
+        assert len(episode.events()) == 1

@@ -104,6 +104,8 @@ def run(request: Request) -> None:
 def _agent(request: Request, chosen: list[tasks.Task]) -> Demonstrator | None:
     if request.agent is None:
         return None
+    if request.vnc:
+        raise UsageError("--vnc is for a person, so it cannot go with --agent. Give one of them.")
     from wobdemo.demonstrators.policy import Policy
     from wobdemo.demonstrators.scripted import Scripted
 

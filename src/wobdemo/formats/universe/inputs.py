@@ -19,8 +19,8 @@ from wobdemo.screen import Box
 
 _SEGMENT_BYTES = 1 << 18
 # Nearly all messages are update requests, pointer events and keys. These pass over them in C.
-_COMMON = re.compile(rb"(?:\x03.{9}|\x05.{5}|\x04.{7})*+", re.DOTALL)
-_NEXT_INPUT = re.compile(rb"(?:\x03.{9})*+(\x05.{5}|\x04.{7})?", re.DOTALL)
+_COMMON = re.compile(rb"(?:\x03.{9}|\x05.{5}|\x04.{7})*", re.DOTALL)
+_NEXT_INPUT = re.compile(rb"(?:\x03.{9})*(\x05.{5}|\x04.{7})?", re.DOTALL)
 
 
 @dataclass(frozen=True)
