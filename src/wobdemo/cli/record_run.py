@@ -14,6 +14,7 @@ from wobdemo.cli.launching import launch
 from wobdemo.cli.reporting import count, on_interrupt, out, say
 from wobdemo.cli.seating import Seating
 from wobdemo.episode import Setup
+from wobdemo.errors import UsageError
 from wobdemo.formats.loading import iterate
 from wobdemo.plan import Plan, random_seed
 from wobdemo.recorder import Recorder, Result, check_destination
