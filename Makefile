@@ -39,7 +39,7 @@ lint: install
 test: lint
 	$(BIN)/pytest -m 'not slow'
 
-# Adds what is slow to set up: the image's build, Universe in its Python 3.6, and training.
+# Adds what is slow to set up: the image's build, Universe in its Python 3.6, training, and more.
 test-all: test .legacy/.installed
 	$(BIN)/pytest -m slow
 

@@ -32,6 +32,7 @@ def test_solvers_use_every_kind_of_gesture(solved):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", sorted(solvers().keys() - TIMED))
 def test_gestures_earn_the_reward(solved, task):
     with WobEnv(task) as env:
@@ -41,6 +42,7 @@ def test_gestures_earn_the_reward(solved, task):
 @pytest.mark.parametrize(
     "task", ["login-user", "choose-list", "drag-box", "read-table", "scroll-text-2"]
 )
+@pytest.mark.slow
 def test_converted_gestures_earn_it_in_miniwob_too(solved, task):
     with selenium_env(task) as env:
         assert earns_in_miniwob(env, next(episode for episode in solved if episode.task == task))
