@@ -64,11 +64,11 @@ def test_an_install_outside_the_checkout_does_everything(tmp_path, spawn, source
         return done.stdout + done.stderr
 
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    wanted = f"wobdemo[parquet] @ git+{ROOT.as_uri()}"
+    wanted = [f"git+{ROOT.as_uri()}", "pyarrow"]
     if source == "wheel":
         call("pip", "wheel", "--no-deps", ROOT)
-        wanted = f"{next(tmp_path.glob('*.whl'))}[parquet]"
-    assert "Successfully installed" in call("pip", "install", "--no-compile", wanted)
+        wanted = [f"{next(tmp_path.glob('*.whl'))}[parquet]"]
+    assert "Successfully installed" in call("pip", "install", "--no-compile", *wanted)
     assert list(tmp_path.glob("venv/lib/*/site-packages/wobdemo/py.typed"))
 
     record = "record", "enter-text", "--agent", "scripted", "-n", "2", "-o", "r"
