@@ -55,12 +55,12 @@ def medians(*measures, rounds=5):
 
 
 def row(work, against, ours, theirs, *, faster=None, within=None, unit="s"):
-    ratio = theirs / ours if faster else ours / theirs
-    met = ratio >= faster if faster else ratio <= within
-    result = f"{ratio:.1f}x as fast" if faster else f"{ratio:.2f}x"
-    target = f"{faster}x as fast" if faster else f"at most {within}x"
-    figures = f"{ours:.3g} {unit} | {theirs:.3g} {unit}"
-    print(
-        f"| {work} | {against} | {figures} | {result} | {target}{'' if met else ', **missed**'} |",
-        flush=True,
-    )
+    """With neither `faster` nor `within`, the row has no target, and only explains another."""
+    result, target, met = f"{ours / theirs:.2f}x", "", True
+    if faster:
+        result, target = f"{theirs / ours:.1f}x as fast", f"{faster}x as fast"
+        met = theirs / ours >= faster
+    elif within:
+        target, met = f"at most {within}x", ours / theirs <= within
+    cells = work, against, f"{ours:.3g} {unit}", f"{theirs:.3g} {unit}", result
+    print("|", " | ".join([*cells, target if met else f"{target}, **missed**"]), "|", flush=True)

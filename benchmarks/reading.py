@@ -11,12 +11,18 @@ import wobdemo
 from benchmarks.measuring import WOBDEMO, medians, process, row, seconds, timed
 from tests.support import legacy_python, shared
 from tests.support.recordings import blocks_of, fbs, write_episodes
-from wobdemo.episode import step_times
+from wobdemo.episode import step_count, step_times
 from wobdemo.video import ffmpeg, film
 
 WALK = """import sys, wobdemo
 for episode in wobdemo.load(sys.argv[1]):
     for frame, actions in episode.steps(): pass"""
+# What any reader in Python must do: no parsing, no decoding, and no input.
+BARE_WALK = """import sys, numpy
+with open(sys.argv[1] + "/server.fbs", "rb") as file:
+    while file.read(1 << 16): pass
+frame = numpy.ones((210, 160, 3), "uint8")
+for _ in range(int(sys.argv[2])): frame.copy()"""
 GZIP_AND_JSON = """import gzip, json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.json.gz"):
     json.loads(gzip.decompress(path.read_bytes()))"""
@@ -42,39 +48,44 @@ def universe_reader(work):
 
 
 def render(work):
+    command, alone = rendering(work, film.Style(scale=1, plain=True))
+    imports = timed("env", "OPENBLAS_NUM_THREADS=1", sys.executable, "-c", "import click, numpy")
+    old = timed(*universe_reader(work), work / "old.mp4")
+    ours, old, alone, imports = medians(timed(*command), old, alone, imports, rounds=9)
+    name = f"`render --plain`, whole process ({process(*command)[1]:.0f} MB)"
+    row(name, "Universe's reader feeding imageio", ours, old, faster=3)
+    row("the same", "ffmpeg alone", ours, alone, within=1.25)
+    row("its floor: importing click and numpy", "ffmpeg alone", imports, alone)
+
+    command, alone = rendering(work, film.Style())
+    name = f"`render`, whole process ({process(*command)[1]:.0f} MB)"
+    row(name, "ffmpeg alone", *medians(timed(*command), alone), within=1.5)
+
+
+def rendering(work, style):
+    """Our command, and a timer of ffmpeg on the same frames."""
     recording = click_button(work)
-    for plain in (True, False):
-        with (work / "frames").open("wb") as raw:
-            for frame in film.frames(
-                wobdemo.load(recording), film.Style(scale=2 - plain, plain=plain)
-            ):
-                raw.write(frame.tobytes())
-        command = WOBDEMO, "render", recording, "-o", work / "ours.mp4", *["--plain"] * plain
-        height, width, _ = frame.shape
-        alone = [ffmpeg.executable(), *f"-y -f rawvideo -pix_fmt rgb24 -s {width}x{height}".split()]
-        alone += [
-            "-r",
-            12,
-            "-i",
-            "-",
-            *ffmpeg.coding(width * height, 12, ".mp4", work / "alone.mp4"),
-        ]
-        ours, theirs = medians(timed(*command), timed(*alone, source=work / "frames"))
-        name = f"`render{' --plain' * plain}`, whole process ({process(*command)[1]:.0f} MB)"
-        if plain:
-            (old,) = medians(timed(*universe_reader(work), work / "old.mp4"), rounds=3)
-            row(name, "Universe's reader feeding imageio", ours, old, faster=3)
-        row(name, "ffmpeg alone", ours, theirs, within=1.25 if plain else 1.5)
+    with (work / "frames").open("wb") as raw:
+        for frame in film.frames(wobdemo.load(recording), style):
+            raw.write(frame.tobytes())
+    height, width, _ = frame.shape
+    source = f"-y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r 12 -i -".split()
+    coding = ffmpeg.coding(width * height, 12, ".mp4", work / "alone.mp4")
+    command = WOBDEMO, "render", recording, "-o", work / "ours.mp4", *["--plain"] * style.plain
+    return command, timed(ffmpeg.executable(), *source, *coding, source=work / "frames")
 
 
 def load(work):
-    pair = timed(sys.executable, "-c", WALK, click_button(work)), timed(*universe_reader(work))
-    row(
-        "all frames through `load`, whole process",
-        "Universe's reader",
-        *medians(*pair, rounds=9),
-        faster=4,
+    recording = click_button(work)
+    frames = sum(step_count(episode, 12) for episode in wobdemo.load(recording))
+    ours, bare, theirs = medians(
+        timed(sys.executable, "-c", WALK, recording),
+        timed(sys.executable, "-c", BARE_WALK, recording, frames),
+        timed(*universe_reader(work)),
+        rounds=15,
     )
+    row("all frames through `load`, whole process", "Universe's reader", ours, theirs, faster=4)
+    row("its floor: numpy, the file's bytes, and copies", "Universe's reader", bare, theirs)
 
 
 def repeated(source, target, times):

@@ -46,6 +46,16 @@ def blank(box: Box) -> Frame:
     return np.zeros((box.height, box.width, 3), np.uint8)
 
 
+def enlarge(frame: Frame, scale: int) -> Frame:
+    if scale == 1:
+        return frame
+    height, width, _ = frame.shape
+    wide = np.empty((height, width, 3 * scale), np.uint8)
+    for place in range(3 * scale):  # Several times as fast as repeating three bytes at a time.
+        wide[..., place] = frame[..., place % 3]
+    return wide.reshape(height, -1, 3).repeat(scale, axis=0)
+
+
 def changed_box(before: Frame, after: Frame) -> Box | None:
     """The smallest box that holds every difference."""
     differs = (before != after).reshape(len(after), -1)

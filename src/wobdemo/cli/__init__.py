@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import os
 from typing import Any
@@ -48,3 +50,6 @@ def main(ctx: click.Context) -> None:
     # numpy would start a busy thread on every core, for algebra that only a user's agent needs.
     if ctx.invoked_subcommand != "record":
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage. Searching them, then and at the exit, is time lost.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

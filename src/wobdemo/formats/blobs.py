@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import io
 import os
-from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from wobdemo.formats import inflating
 from wobdemo.formats.inflating import Deflated
 
 
-@dataclass(frozen=True)
-class Blob:
+class Blob(NamedTuple):
     """It holds nothing open, so it can be kept by the million and sent to other processes."""
 
     name: str
@@ -35,6 +33,10 @@ class Blob:
 
     def open(self) -> BinaryIO:
         return io.BufferedReader(_Window(self), 1 << 13)
+
+    def open_unbounded(self) -> BinaryIO:
+        """Several times as fast, for callers that keep within `size` themselves."""
+        return self.open() if self.in_archive else open(self.name, "rb", 1 << 12)
 
     def read(self, limit: int) -> bytes:
         """The first `limit` bytes."""

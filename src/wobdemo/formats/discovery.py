@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from wobdemo.errors import WobdemoError, cause_of
 from wobdemo.formats import archives
@@ -16,14 +16,12 @@ from wobdemo.formats.stanford import content
 from wobdemo.formats.universe import layout
 
 
-@dataclass(frozen=True)
-class RecordingFiles:
+class RecordingFiles(NamedTuple):
     path: str
     files: dict[str, Blob]
 
 
-@dataclass(frozen=True)
-class JsonFile:
+class JsonFile(NamedTuple):
     blob: Blob
     named: bool = False
     """By the user, who then expects it to be a demonstration."""

@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import threading
 import zlib
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 CHUNK_BYTES = 2 << 20
 # Deflate cannot pass 1,032 to 1. The 2017 Raw recordings reach 33 to 1.
@@ -17,8 +16,7 @@ class BadCompression(OSError):
     pass
 
 
-@dataclass(frozen=True)
-class Deflated:
+class Deflated(NamedTuple):
     """A compressed stream in a file: a zip member, which has a CRC here, or else gzip."""
 
     path: str
@@ -28,8 +26,7 @@ class Deflated:
     crc: int | None = None
 
 
-@dataclass(frozen=True)
-class _Checkpoint:
+class _Checkpoint(NamedTuple):
     offset: int
     inflater: Any
     crc: int

@@ -12,8 +12,7 @@ from wobdemo.episode import Episode
 from wobdemo.files import staged
 from wobdemo.fonts import font
 from wobdemo.replay.rerun import Parting
-from wobdemo.screen import TASK, blank
-from wobdemo.video.overlay import enlarge
+from wobdemo.screen import TASK, blank, enlarge
 
 
 def save_side_by_side(episode: Episode, parting: Parting, folder: Path) -> Path:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from wobdemo.events import KeyEvent, PointerEvent
 from wobdemo.rfb.pixels import PixelFormat
@@ -15,16 +15,14 @@ _PROBE_KEY = 0xBEEF1
 
 _REQUEST = struct.Struct(">?HHHH")
 _KEY = struct.Struct(">?xxI")
-_POINTER = struct.Struct(">BHH")
+POINTER, POINTER_TYPE = struct.Struct(">BHH"), 5
 
 
-@dataclass(frozen=True)
-class SetEncodings:
+class SetEncodings(NamedTuple):
     encodings: tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class UpdateRequest:
+class UpdateRequest(NamedTuple):
     incremental: bool
     box: Box
 
@@ -36,12 +34,13 @@ def read_client_message(read: Read) -> ClientMessage | None:
     """The next message, or None for one that means nothing to us."""
     match read(1)[0]:
         case 5:
-            return parse_input(b"\5" + read(5))
+            buttonmask, x, y = POINTER.unpack(read(5))
+            return PointerEvent(x, y, buttonmask)
         case 3:
             incremental, *box = _REQUEST.unpack(read(9))
             return UpdateRequest(incremental, Box(*box))
         case 4:
-            return parse_input(b"\4" + read(7))
+            return parse_key(read(7))
         case 0:
             return PixelFormat.parse(read(19)[3:])
         case 2:
@@ -54,11 +53,8 @@ def read_client_message(read: Read) -> ClientMessage | None:
             raise ProtocolError(f"the viewer sent a message of unknown type {kind}")
 
 
-def parse_input(message: bytes) -> KeyEvent | PointerEvent | None:
-    if message[0] == 5:
-        buttonmask, x, y = _POINTER.unpack_from(message, 1)
-        return PointerEvent(x, y, buttonmask)
-    down, key = _KEY.unpack_from(message, 1)
+def parse_key(body: bytes) -> KeyEvent | None:
+    down, key = _KEY.unpack(body)
     return None if key == _PROBE_KEY else KeyEvent(key, down)
 
 
@@ -72,7 +68,7 @@ def skip_cut_text(read: Read) -> None:
 def encode_client_message(message: ClientMessage) -> bytes:
     match message:
         case PointerEvent(x, y, buttonmask):
-            return b"\5" + _POINTER.pack(buttonmask, x, y)
+            return b"\5" + POINTER.pack(buttonmask, x, y)
         case KeyEvent(key, down):
             return b"\4" + _KEY.pack(down, key)
         case UpdateRequest(incremental, box):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from wobdemo.rfb import zrle
 from wobdemo.rfb.client_messages import skip_cut_text
@@ -17,8 +17,7 @@ _MAX_CURSOR_SIDE = 1024
 _MAX_SCREENS_AN_UPDATE = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     box: Box
     content: Frame | Box
     """The pixels, one colour to fill with, or the place to copy from."""

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-import secrets
 import struct
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from wobdemo.rfb.password import response_to
 from wobdemo.rfb.pixels import PixelFormat
@@ -24,8 +23,7 @@ CHALLENGE_BYTES = 16
 MAX_NAME_BYTES = 1 << 16
 
 
-@dataclass(frozen=True)
-class ServerInit:
+class ServerInit(NamedTuple):
     width: int
     height: int
     pixel_format: PixelFormat
@@ -88,6 +86,8 @@ def handshake_to_record(init: ServerInit) -> tuple[list[bytes], list[bytes]]:
 
 def accept_viewer(read: Read, write: Write, password: str, init: ServerInit) -> None:
     """A server's side. It always asks for the password, as macOS and Universe insist."""
+    import secrets
+
     write(version_line(8))
     minor = read_version(read)
     if minor == 3:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import importlib.util
 import itertools
+import os
 import struct
 import subprocess
 import sys
-import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -29,7 +30,10 @@ _TO_BT709 = (
     "scale=out_color_matrix=bt709:out_range=tv:flags=area,format=yuv420p,"
     "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
 )
-_H264 = ["-c:v", "libx264", "-preset", "superfast", "-crf", "16", "-movflags", "+faststart"]
+# On flat pages that mostly stand still, a fixed quantiser and these two tools give files as small
+# and as true as slower presets do.
+_H264 = "-c:v libx264 -preset ultrafast -qp 14 -x264-params cabac=1:partitions=i4x4"
+_FROM_IVF = "-v error -xerror -y -probesize 32 -f ivf -c:v rawvideo -i -"
 # A palette for each frame: one for the whole film would need all of it in memory.
 _TO_PALETTE = (
     "split[a][b];[a]palettegen=stats_mode=single:reserve_transparent=0[p];"
@@ -38,6 +42,12 @@ _TO_PALETTE = (
 
 
 def executable() -> str:
+    # Asking imageio-ffmpeg would first run its ffmpeg as a test, which a short render feels.
+    spec = importlib.util.find_spec("imageio_ffmpeg")
+    if spec and spec.origin and not os.environ.get("IMAGEIO_FFMPEG_EXE"):
+        for bundled in Path(spec.origin).parent.glob("binaries/ffmpeg-*"):
+            if os.access(bundled, os.X_OK):
+                return str(bundled)
     import imageio_ffmpeg
 
     try:
@@ -62,7 +72,8 @@ def coding(pixels: int, fps: float, suffix: str, target: Path) -> list[str]:
         return ["-vf", f"{_TO_PALETTE},{repeat}", "-f", "gif", f"file:{target}"]
     # On small frames, threads cost more than they save.
     threads = ["-threads", "1", "-filter_threads", "1"] if pixels < 200_000 else []
-    return ["-vf", f"{_TO_BT709},{repeat}", *_H264, *threads, "-f", "mp4", f"file:{target}"]
+    container = ["-movflags", "+faststart", "-f", "mp4", f"file:{target}"]
+    return ["-vf", f"{_TO_BT709},{repeat}", *_H264.split(), *threads, *container]
 
 
 def _rate(fps: float) -> Fraction:
@@ -114,27 +125,11 @@ def write_video(frames: Iterable[Frame], output: Path, fps: float) -> int:
     remedy = "Check the folder and its free space, or choose another with --output."
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
-        with staged(output) as draft, tempfile.TemporaryFile() as log:
+        with staged(output) as draft:
             draft.touch()
-            source = [
-                "-v",
-                "error",
-                "-xerror",
-                "-y",
-                "-probesize",
-                "32",
-                "-f",
-                "ivf",
-                "-c:v",
-                "rawvideo",
-                "-i",
-                "-",
-            ]
-            arguments = [executable(), *source, *coding(width * height, fps, output.suffix, draft)]
-            status = _feed(arguments, stream := _Ivf(first, frames, fps), log.fileno())
-            log.seek(0)
-            # With the disk full it may complain, and still exit with 0.
-            if (said := log.read(2000).decode(errors="replace").strip()) or status:
+            arguments = [*_FROM_IVF.split(), *coding(width * height, fps, output.suffix, draft)]
+            status, said = _feed([executable(), *arguments], stream := _Ivf(first, frames, fps))
+            if said or status:  # With the disk full it may complain, and still exit with 0.
                 cause = said.splitlines()[0] if said else f"exit status {status}"
                 raise WobdemoError(f"{output}: ffmpeg failed: {cause}. {remedy}")
     except OSError as error:
@@ -142,14 +137,26 @@ def write_video(frames: Iterable[Frame], output: Path, fps: float) -> int:
     return stream.count
 
 
-def _feed(arguments: list[str], pieces: Iterable[bytes | memoryview], log: int) -> int:
-    try:
-        process = subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=log, process_group=0)
-    except OSError as error:
-        raise WobdemoError(
-            f"{arguments[0]}: ffmpeg does not start: {cause_of(error)}."
-            " Reinstall imageio-ffmpeg, or correct IMAGEIO_FFMPEG_EXE."
-        ) from None
+def _feed(arguments: list[str], pieces: Iterable[bytes | memoryview]) -> tuple[int, str]:
+    """The exit status, and the first complaints."""
+    heard, told = os.pipe()
+    os.set_blocking(told, False)  # Once this pipe is full, further complaints are dropped.
+    with open(heard, errors="replace") as complaints:
+        try:
+            process = subprocess.Popen(
+                arguments, stdin=subprocess.PIPE, stderr=told, process_group=0
+            )
+        except OSError as error:
+            raise WobdemoError(
+                f"{arguments[0]}: ffmpeg does not start: {cause_of(error)}."
+                " Reinstall imageio-ffmpeg, or correct IMAGEIO_FFMPEG_EXE."
+            ) from None
+        finally:
+            os.close(told)
+        return _write_all(process, pieces), complaints.read(2000).strip()
+
+
+def _write_all(process: subprocess.Popen[bytes], pieces: Iterable[bytes | memoryview]) -> int:
     assert process.stdin
     if sys.platform == "linux":
         with contextlib.suppress(OSError):  # A pipe that holds whole frames lets both sides work.

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from wobdemo.episode import Episode, shared_steps, step_times
-from wobdemo.screen import Frame
+from wobdemo.screen import Frame, enlarge
 from wobdemo.video.ffmpeg import write_video
 
 
@@ -69,7 +69,7 @@ def _enlarged(small: Iterable[Frame], scale: int) -> Iterator[Frame]:
     last = large = None
     for frame in small:
         if frame is not last or large is None:
-            last, large = frame, frame if scale == 1 else frame.repeat(scale, 0).repeat(scale, 1)
+            last, large = frame, enlarge(frame, scale)
         yield large
 
 

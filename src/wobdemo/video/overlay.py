@@ -13,7 +13,7 @@ from wobdemo import events, keys
 from wobdemo.episode import Episode
 from wobdemo.events import Event, KeyEvent
 from wobdemo.fonts import font
-from wobdemo.screen import Frame
+from wobdemo.screen import Frame, enlarge
 
 CAPTION_HEIGHT = 24
 _MARK_SECONDS = 0.4
@@ -21,14 +21,6 @@ _KEYS_SECONDS = 1.5
 _ARROW = [(0, 0), (0, 9.5), (2.3, 7.4), (3.9, 11), (5.4, 10.3), (3.8, 6.8), (6.8, 6.8)]
 _OUTCOME_COLOURS = {"success": "#5fd68a", "partial": "#ffc857", "failure": "#ff7b72"}
 _Mark = tuple[int, int, int]
-
-
-def enlarge(frame: Frame, scale: int) -> Frame:
-    if scale == 1:
-        return frame
-    height, width, _ = frame.shape
-    size = width * scale, height * scale
-    return np.asarray(Image.fromarray(frame).resize(size, Image.Resampling.NEAREST))
 
 
 class Overlay:
@@ -95,50 +87,61 @@ class Overlay:
         scale = self._scale
         if typed:
             strip = _key_strip(typed, picture.shape[1], scale)
-            _blend(picture, strip, 0, len(picture) - len(strip))
+            strip.lay_over(picture, 0, len(picture) - strip.height)
         for x, y, step in self._marks:
             ring = _ring(scale, round(4 * self._age(step) / _MARK_SECONDS))
-            _blend(picture, ring, x * scale - len(ring) // 2, y * scale - len(ring) // 2)
+            ring.lay_over(picture, x * scale - ring.height // 2, y * scale - ring.height // 2)
         if self._pointer:
             x, y = self._pointer
-            _blend(picture, _arrow(scale, held), (x - 1) * scale, (y - 1) * scale)
+            _arrow(scale, held).lay_over(picture, (x - 1) * scale, (y - 1) * scale)
 
 
-def _blend(picture: Frame, sprite: Frame, x: int, y: int) -> None:
-    """Lays an RGBA sprite over the picture, cut off at its edges."""
-    sprite, x, y = sprite[max(0, -y) :, max(0, -x) :], max(0, x), max(0, y)
-    under = picture[y : y + sprite.shape[0], x : x + sprite.shape[1]]
-    over = sprite[: under.shape[0], : under.shape[1]].astype(np.uint16)
-    under[:] = (over[..., :3] * over[..., 3:] + under * (255 - over[..., 3:])) // 255
+class _Sprite:
+    """An RGBA image, with all of the blending done that does not depend on what is under it."""
+
+    def __init__(self, image: Image.Image) -> None:
+        pixels = np.asarray(image).astype(np.uint16)
+        alpha = pixels[..., 3:].repeat(3, axis=2)
+        self.height = image.height
+        self._colour, self._clearness = pixels[..., :3] * alpha, 255 - alpha
+
+    def lay_over(self, picture: Frame, x: int, y: int) -> None:
+        """It is cut off at the picture's edges."""
+        height, width, _ = self._colour.shape
+        under = picture[max(0, y) : max(0, y + height), max(0, x) : max(0, x + width)]
+        top, left = max(0, -y), max(0, -x)
+        part = np.s_[top : top + under.shape[0], left : left + under.shape[1]]
+        under[:] = (self._colour[part] + under * self._clearness[part]) // 255
 
 
 @functools.cache
-def _arrow(scale: int, held: bool) -> Frame:
+def _arrow(scale: int, held: bool) -> _Sprite:
     fine = 4 * scale  # Drawn large and reduced, for smooth edges.
     image = Image.new("RGBA", (9 * fine, 13 * fine))
     outline = [((x + 1) * fine, (y + 1) * fine) for x, y in _ARROW]
     draw = ImageDraw.Draw(image)
     draw.line([*outline, *outline[:2]], "white", round(1.4 * fine), "curve")
     draw.polygon(outline, "#e5262b" if held else "black")
-    return np.asarray(image.reduce(4))
+    return _Sprite(image.reduce(4))
 
 
 @functools.cache
-def _ring(scale: int, age: int) -> Frame:
+def _ring(scale: int, age: int) -> _Sprite:
     side = (10 + 3 * age) * 4 * scale
     image = Image.new("RGBA", (side, side))
     colour = 229, 38, 43, 255 - 45 * age
     ImageDraw.Draw(image).ellipse((0, 0, side - 1, side - 1), outline=colour, width=5 * scale)
-    return np.asarray(image.reduce(4))
+    return _Sprite(image.reduce(4))
 
 
-def _key_strip(typed: str, width: int, scale: int) -> Frame:
+@functools.lru_cache(maxsize=64)
+def _key_strip(typed: str, width: int, scale: int) -> _Sprite:
     face = font(9 * scale)
     while face.getlength(typed) > width - 8 * scale:
         typed = typed[1:]
     image = Image.new("RGBA", (round(face.getlength(typed)) + 8 * scale, 13 * scale), "#000000c0")
     ImageDraw.Draw(image).text((4 * scale, 6.5 * scale), typed, "white", face, "lm")
-    return np.asarray(image)
+    return _Sprite(image)
 
 
 @functools.lru_cache(maxsize=64)

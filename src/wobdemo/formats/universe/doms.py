@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import json
 import zlib
 from collections.abc import Iterator
@@ -12,10 +11,12 @@ from wobdemo.errors import warn
 from wobdemo.formats import text
 from wobdemo.formats.blobs import Blob
 
+_GZIP = 31
+
 
 def encode_row(index: int, time_ms: int, dom: Dom) -> bytes:
     row = json.dumps({"episode": index, "time_ms": time_ms, "dom": dom}, separators=(",", ":"))
-    return gzip.compress(row.encode() + b"\n", 6, mtime=0)
+    return zlib.compress(row.encode() + b"\n", wbits=_GZIP)
 
 
 def read_rows(blob: Blob, offset: int, index: int) -> Iterator[tuple[float, Dom]]:
@@ -23,7 +24,7 @@ def read_rows(blob: Blob, offset: int, index: int) -> Iterator[tuple[float, Dom]
     with blob.open() as file:
         while True:
             file.seek(offset)
-            inflater, line = zlib.decompressobj(31), b""
+            inflater, line = zlib.decompressobj(_GZIP), b""
             try:
                 while not inflater.eof:
                     if not (packed := file.read(4096)):

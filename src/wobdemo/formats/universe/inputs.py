@@ -8,11 +8,13 @@ import itertools
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from wobdemo.events import BUTTONS, Event, PointerEvent
 from wobdemo.formats.universe import fbs
-from wobdemo.rfb.client_messages import parse_input, read_client_message
+from wobdemo.formats.universe.stream import read_run
+from wobdemo.formats.universe.survey import Survey
+from wobdemo.rfb.client_messages import POINTER, POINTER_TYPE, parse_key, read_client_message
 from wobdemo.rfb.pixels import PixelFormat
 from wobdemo.rfb.wire import ProtocolError
 from wobdemo.screen import Box
@@ -23,8 +25,7 @@ _COMMON = re.compile(rb"(?:\x03.{9}|\x05.{5}|\x04.{7})*", re.DOTALL)
 _NEXT_INPUT = re.compile(rb"(?:\x03.{9})*(\x05.{5}|\x04.{7})?", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Damage:
+class Damage(NamedTuple):
     offset: int
     time_ms: float
     cause: str
@@ -33,15 +34,15 @@ class Damage:
 class _Segment:
     """The whole messages in a stretch of the file. Times are on the file's own clock."""
 
-    def __init__(self, client: fbs.Survey, start: fbs.Position) -> None:
+    def __init__(self, client: Survey, start: fbs.Position) -> None:
         self.pixel_formats: list[tuple[int, PixelFormat, bool]] = []
         """Each with whether anything but settings came before it in this segment."""
         self.damage: Damage | None = None
         self._stretches: list[tuple[int, int]] = []
         size, end = _SEGMENT_BYTES, start.into
-        with client.blob.open() as file:
+        with client.blob.open_unbounded() as file:
             while True:
-                self._run = fbs.read_run(file, client, start.block, size)
+                self._run = read_run(file, client, start.block, size)
                 end = self._scan(start.into)
                 if end > start.into or self.damage or start.block + size >= client.end:
                     break
@@ -73,14 +74,17 @@ class _Segment:
                 self.pixel_formats.append((run.time_at(offset), message, bool(self._stretches)))
 
     @functools.cached_property
-    def events(self) -> tuple[list[int], list[Event]]:
-        times, events = [], []
-        for stretch in self._stretches:
-            for found in _NEXT_INPUT.finditer(self._run.data, *stretch):
-                if found[1] and (event := parse_input(found[1])):
-                    times.append(self._run.time_at(found.end()))
-                    events.append(event)
-        return list(itertools.accumulate(times, max)), events
+    def inputs(self) -> tuple[list[int], list[bytes]]:
+        """The pointer and key messages, after their times."""
+        run = self._run
+        found = [
+            match
+            for stretch in self._stretches
+            for match in _NEXT_INPUT.finditer(run.data, *stretch)
+            if match.lastindex
+        ]
+        times = (run.time_at(match.end()) for match in found)
+        return list(itertools.accumulate(times, max)), [match[1] for match in found]
 
 
 class _Cursor:
@@ -97,7 +101,7 @@ class _Cursor:
 class InputIndex:
     """Made by one walk over the file. Times are on the clock of server.fbs."""
 
-    def __init__(self, client: fbs.Survey, first_message: fbs.Position, lead_ms: float) -> None:
+    def __init__(self, client: Survey, first_message: fbs.Position, lead_ms: float) -> None:
         self._lead_ms = lead_ms
         self._segment = functools.lru_cache(maxsize=2)(functools.partial(_Segment, client))
         self._segments: list[tuple[float, fbs.Position]] = []
@@ -111,39 +115,42 @@ class InputIndex:
                 since = time_ms + lead_ms if later or self._segments else -math.inf
                 self.pixel_formats.append((since, pixel_format))
             if segment.damage:
-                self.damage = replace(segment.damage, time_ms=segment.damage.time_ms + lead_ms)
+                self.damage = segment.damage._replace(time_ms=segment.damage.time_ms + lead_ms)
             if segment.last_ms >= 0:
                 self._segments.append((segment.last_ms + lead_ms, start))
             start = segment.following
 
-    def between(self, start_ms: float, end_ms: float) -> Iterator[tuple[float, Event]]:
+    def between(self, start_ms: float, end_ms: float) -> Iterator[tuple[float, bytes]]:
         lead_ms = self._lead_ms
         first = bisect.bisect_left(self._segments, start_ms, key=lambda segment: segment[0])
         for last_ms, start in itertools.islice(self._segments, first, None):
-            times, events = self._segment(start).events
+            times, messages = self._segment(start).inputs
             for n in range(
                 bisect.bisect_left(times, start_ms - lead_ms),
                 bisect.bisect_right(times, end_ms - lead_ms),
             ):
-                yield times[n] + lead_ms, events[n]
+                yield times[n] + lead_ms, messages[n]
             if last_ms > end_ms:
                 return
 
 
-def within(area: Box, events: Iterator[tuple[float, Event]]) -> Iterator[tuple[float, Event]]:
+def events_in(area: Box, inputs: Iterator[tuple[float, bytes]]) -> Iterator[tuple[float, Event]]:
     """Events in the area's own coordinates, which always index its frame.
 
     A pointer outside is held at the edge. What is pressed out there is no press on the edge, so
     it is left out until it is released.
     """
+    left, top, width, height = area
     held = pressed_outside = 0
-    for time_ms, event in events:
-        if isinstance(event, PointerEvent):
-            x, y = event.x, event.y
-            if not area.holds(x, y):
-                pressed_outside |= event.buttonmask & ~(held & BUTTONS)
-                x, y = area.clamp(x, y)
-            held = event.buttonmask
-            pressed_outside &= held
-            event = PointerEvent(x - area.x, y - area.y, held & ~pressed_outside)
-        yield time_ms, event
+    for time_ms, message in inputs:
+        if message[0] != POINTER_TYPE:
+            if key := parse_key(message[1:]):
+                yield time_ms, key
+            continue
+        buttonmask, x, y = POINTER.unpack_from(message, 1)
+        if not (0 <= x - left < width and 0 <= y - top < height):
+            pressed_outside |= buttonmask & ~(held & BUTTONS)
+            x, y = area.clamp(x, y)
+        held = buttonmask
+        pressed_outside &= held
+        yield time_ms, PointerEvent(x - left, y - top, held & ~pressed_outside)

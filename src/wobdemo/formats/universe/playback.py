@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wobdemo.formats.universe import fbs
+from wobdemo.formats.universe.stream import Stream
+from wobdemo.formats.universe.survey import Survey
 from wobdemo.rfb.decoder import Change, Decoder
 from wobdemo.rfb.handshake import ServerInit
 from wobdemo.rfb.pixels import PixelFormat
@@ -51,15 +53,15 @@ class Playhead:
 
 @dataclass
 class Player:
-    server: fbs.Survey
+    server: Survey
     head: Playhead
     pixel_formats: Sequence[tuple[float, PixelFormat]] = field(default_factory=list)
 
     def frames(self, area: Box, times: Iterable[float]) -> Iterator[Frame]:
         """The area at each time, as the same array while it stays the same. Ends at damage."""
         frame, pixels = None, b""
-        with self.server.blob.open() as file:
-            stream = fbs.Stream(file, self.server, self.head.position)
+        with self.server.blob.open_unbounded() as file:
+            stream = Stream(file, self.server, self.head.position)
             for time_ms in times:
                 touched = self._play_until(stream, time_ms, area)
                 if self.head.damage and not self.head.upcoming:
@@ -71,7 +73,7 @@ class Player:
                         frame = np.frombuffer(pixels, np.uint8).reshape(area.height, area.width, 3)
                 yield frame
 
-    def _play_until(self, stream: fbs.Stream, time_ms: float, area: Box) -> bool:
+    def _play_until(self, stream: Stream, time_ms: float, area: Box) -> bool:
         head, touched = self.head, False
         head.upcoming = head.upcoming or self._read_update(stream)
         # Before the first pixels there is no picture, so the first picture stands in.
@@ -85,7 +87,7 @@ class Player:
         head.time_ms = time_ms
         return touched
 
-    def _read_update(self, stream: fbs.Stream) -> tuple[int, list[Change]] | None:
+    def _read_update(self, stream: Stream) -> tuple[int, list[Change]] | None:
         head = self.head
         while not head.damage:
             offset = stream.file_offset

@@ -15,6 +15,8 @@ from wobdemo.formats.marks import UserMarks
 from wobdemo.formats.universe import fbs, layout, rewards
 from wobdemo.formats.universe.manifest import Manifest
 from wobdemo.formats.universe.rewards import Row, Span
+from wobdemo.formats.universe.stream import Stream
+from wobdemo.formats.universe.survey import Survey, survey
 from wobdemo.formats.universe.track import RecordedTrack, Recording, warn_of_damage
 from wobdemo.rfb.handshake import read_recorded_handshake
 from wobdemo.rfb.wire import ProtocolError
@@ -27,7 +29,8 @@ def read_recording(
     for name in layout.STREAMS - files.keys():
         raise WobdemoError(f"{path}: {name} is missing. Copy the recording's whole folder.")
     manifest = Manifest.read(files[layout.MANIFEST]) if layout.MANIFEST in files else None
-    start = fbs.start_of(files[layout.SERVER])
+    with files[layout.SERVER].open() as file:
+        start = fbs.read_start(file, files[layout.SERVER].name)
     rows = _read_rows(path, files, start)
     manifest = manifest or _manifest_in(rows)
     recording = _open(path, files, rows)
@@ -100,11 +103,11 @@ def _manifest_in(rows: list[Row]) -> Manifest | None:
 
 def _open(path: str, files: dict[str, Blob], rows: list[Row]) -> Recording:
     places = (_offset(row.extra, key) for row in rows for key in ("key_frame", "server_bytes"))
-    server = fbs.survey(files[layout.SERVER], (place for place in places if place is not None))
-    client = fbs.survey(files[layout.CLIENT])
+    server = survey(files[layout.SERVER], (place for place in places if place is not None))
+    client = survey(files[layout.CLIENT])
     _verify_checksums(server, rows)
     with server.blob.open() as server_file, client.blob.open() as client_file:
-        streams = fbs.Stream(server_file, server), fbs.Stream(client_file, client)
+        streams = Stream(server_file, server), Stream(client_file, client)
         try:
             init = read_recorded_handshake(streams[0].read, streams[1].read)
         except (EOFError, ProtocolError) as error:
@@ -113,13 +116,13 @@ def _open(path: str, files: dict[str, Blob], rows: list[Row]) -> Recording:
                 f"{path}: the VNC handshake in server.fbs and client.fbs cannot be read: {cause}."
                 " Restore them from a whole copy, or remove the folder."
             ) from None
-    for survey in (server, client):
-        if survey.damage:
-            warn_of_damage(survey.blob, survey.end, survey.damage)
+    for side in (server, client):
+        if side.damage:
+            warn_of_damage(side.blob, side.end, side.damage)
     return Recording(path, files, server, client, init, streams[0].position, streams[1].position)
 
 
-def _verify_checksums(server: fbs.Survey, rows: list[Row]) -> None:
+def _verify_checksums(server: Survey, rows: list[Row]) -> None:
     """Cuts the survey back to before the first episode whose pixels are not as they were written.
 
     Nothing else would tell: a zlib stream that never ends has no checksum.

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from wobdemo.errors import warn
 from wobdemo.formats import text
@@ -27,8 +27,7 @@ _WHOLE_NUMBERS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Signal:
+class Signal(NamedTuple):
     """What one message says about episodes."""
 
     kind: Literal["instruction", "done text", "reward", "task"]
@@ -36,8 +35,7 @@ class Signal:
     reward: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     timestamp: float
     signal: Signal | None
     """None for a damaged line, which may have been any message."""

@@ -15,8 +15,9 @@ from wobdemo.events import Event
 from wobdemo.formats import marks
 from wobdemo.formats.blobs import Blob
 from wobdemo.formats.universe import doms, fbs, layout
-from wobdemo.formats.universe.inputs import InputIndex, within
+from wobdemo.formats.universe.inputs import InputIndex, events_in
 from wobdemo.formats.universe.playback import Bookmarks, Player, Playhead
+from wobdemo.formats.universe.survey import Survey
 from wobdemo.rfb.handshake import ServerInit
 from wobdemo.screen import TASK_ON_SCREEN, Box, Frame
 
@@ -39,8 +40,8 @@ class Recording:
 
     path: str
     files: dict[str, Blob]
-    server: fbs.Survey
-    client: fbs.Survey
+    server: Survey
+    client: Survey
     init: ServerInit
     first_update: fbs.Position
     first_input: fbs.Position
@@ -65,8 +66,8 @@ class Recording:
         import hashlib
 
         digest = hashlib.sha256()
-        for survey in (self.server, self.client):
-            digest.update(survey.blob.read(survey.first_block))
+        for side in (self.server, self.client):
+            digest.update(side.blob.read(side.first_block))
         if manifest := self.files.get(layout.MANIFEST):
             digest.update(manifest.read(1 << 16))
         return digest.hexdigest()
@@ -104,10 +105,11 @@ class RecordedTrack:
     def events(self) -> list[tuple[float, Event]]:
         with self.recording.reading():
             inputs = _input_index(self.recording)
-            events = list(within(self.area, inputs.between(self.start_ms, self.end_ms)))
+            found = events_in(self.area, inputs.between(self.start_ms, self.end_ms))
+            events = [(round(time_ms - self.start_ms, 2), event) for time_ms, event in found]
         if inputs.damage and inputs.damage.time_ms <= self.end_ms:
             warn_of_damage(self.recording.client.blob, inputs.damage.offset, inputs.damage.cause)
-        return [(round(time_ms - self.start_ms, 2), event) for time_ms, event in events]
+        return events
 
     def frames_at(self, times: Iterable[float]) -> Iterator[Frame]:
         recording = self.recording

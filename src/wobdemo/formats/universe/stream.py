@@ -1,0 +1,95 @@
+"""Reads the bytes in an FBS file's blocks: a few at a time, or many small blocks at once."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from typing import BinaryIO, NamedTuple
+
+from wobdemo.formats.universe.fbs import TIME_AND_NEXT_LENGTH, Position
+from wobdemo.formats.universe.survey import Survey
+
+
+class Stream:
+    """The bytes in a surveyed file's sound blocks, from some position on."""
+
+    def __init__(self, file: BinaryIO, surveyed: Survey, position: Position | None = None) -> None:
+        self._file, self._end = file, surveyed.end
+        self._block, into = position or Position(surveyed.first_block)
+        self._next_block = self._block
+        self._data, self._into = b"", 0
+        self.time_ms = 0
+        """The time of the block that holds the last byte read."""
+        file.seek(self._block)
+        if into:
+            self._load_block()
+            self._into = into
+
+    @property
+    def position(self) -> Position:
+        return Position(self._block, self._into)
+
+    @property
+    def file_offset(self) -> int:
+        """Where the next byte stands in the file."""
+        inside = self._into < len(self._data)
+        return self._block + 4 + self._into if inside else self._next_block + 4
+
+    def read(self, count: int) -> bytes:
+        start = self._into
+        if start + count <= len(self._data):
+            self._into += count
+            return self._data[start : start + count]
+        parts = [memoryview(self._data)[start:]] if start < len(self._data) else []
+        count -= len(self._data) - start
+        while count > 0:
+            self._load_block()
+            self._into = min(count, len(self._data))
+            parts.append(memoryview(self._data)[:count])
+            count -= self._into
+        return b"".join(parts)
+
+    def _load_block(self) -> None:
+        if self._next_block >= self._end:
+            raise EOFError
+        length = int.from_bytes(self._file.read(4))
+        if self._next_block + length + 8 > self._end or not length:  # Changed since the survey.
+            raise EOFError
+        self._data = self._file.read(length)
+        self.time_ms = int.from_bytes(self._file.read(4))
+        self._block = self._next_block
+        self._next_block += length + 8
+
+
+class Run(NamedTuple):
+    """Blocks that follow one another, joined."""
+
+    block: int
+    data: bytes
+    ends: list[int]
+    times: list[int]
+
+    def time_at(self, end: int) -> int:
+        """When the data had arrived up to here."""
+        return self.times[bisect.bisect_left(self.ends, end)]
+
+    def position_of(self, offset: int) -> Position:
+        before = bisect.bisect_right(self.ends, offset)
+        start = self.ends[before - 1] if before else 0
+        return Position(self.block + start + 8 * before, offset - start)
+
+
+def read_run(file: BinaryIO, surveyed: Survey, block: int, size: int) -> Run:
+    """The blocks from this file offset on that fit in `size` bytes, or the first if none does."""
+    file.seek(block)
+    length = int.from_bytes(file.read(4))
+    file.seek(block)
+    window = file.read(max(0, min(max(size, length + 8), surveyed.end - block))) + bytes(4)
+    payloads, times = [], []
+    offset, limit, unpack = 0, len(window) - 12, TIME_AND_NEXT_LENGTH.unpack_from
+    while length and offset + length <= limit:
+        offset += length + 8
+        payloads.append(window[offset - length - 4 : offset - 4])
+        time_ms, length = unpack(window, offset - 4)
+        times.append(time_ms)
+    return Run(block, b"".join(payloads), list(itertools.accumulate(map(len, payloads))), times)
