@@ -1,6 +1,6 @@
 import pytest
 
-from wobdemo import WobdemoError, tasks
+from wobdemo import WobdemoError, task_names, tasks
 from wobdemo.episode import outcome_of
 
 
@@ -22,7 +22,7 @@ def test_ids_and_names_map_both_ways():
     assert len(tasks.built_in()) == 130
     assert tasks.resolve("wob.mini.DragItem-v0").name == "drag-circle"
     for task in tasks.built_in().values():
-        assert tasks.name_of(task.env_id) == task.name
+        assert task_names.name_of(task.env_id) == task.name
         assert tasks.resolve(task.env_id) == tasks.resolve(str(task.page)) == task
 
 

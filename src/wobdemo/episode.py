@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from wobdemo import tasks
+from wobdemo import task_names
 from wobdemo.errors import UsageError
 from wobdemo.events import Event
 
@@ -22,8 +22,7 @@ Source = Literal["human", "scripted", "agent"]
 DEFAULT_EPOCH_MS = 1_483_272_000_000  # 2017-01-01 12:00 UTC: one seed is one picture on any day.
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(NamedTuple):
     """Everything that decides how an episode begins."""
 
     seed: int
@@ -32,8 +31,7 @@ class Setup:
     epoch_ms: int = DEFAULT_EPOCH_MS
 
 
-@dataclass(frozen=True)
-class Opening:
+class Opening(NamedTuple):
     """What a runtime reports as an episode begins. None stands for what it does not tell."""
 
     instruction: str | None
@@ -52,7 +50,7 @@ class Opening:
     """True if input went through a network, and so reached the task a little after its time."""
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        return {key: value for key, value in self._asdict().items() if value is not None}
 
     @classmethod
     def from_json(cls, instruction: str | None, stored: dict[str, Any]) -> Opening:
@@ -71,8 +69,7 @@ _OPENING_TYPES = {
 }
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(NamedTuple):
     time_ms: int
     reward: float | None
     raw_reward: float | None = None
@@ -82,7 +79,7 @@ class Ending:
 def outcome_of(task: str, reward: float | None, raw_reward: float | None) -> Outcome:
     if raw_reward is not None:
         # Some pages sum thirds, and so reach 1 only to within rounding.
-        if raw_reward >= tasks.success_threshold(task) - 1e-9:
+        if raw_reward >= task_names.success_threshold(task) - 1e-9:
             return "success"
         return "partial" if raw_reward > 0 else "failure"
     if reward is None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from wobdemo import tasks
+from wobdemo import task_names, tasks
 from wobdemo.episode import Episode
 from wobdemo.errors import UsageError
 
@@ -32,13 +32,13 @@ class Filters:
             names.add(episode.task)
             yield episode
         for wanted in self.tasks:
-            if not any(tasks.same_task(wanted, name) for name in names):
+            if not any(task_names.same_task(wanted, name) for name in names):
                 tasks.resolve(wanted)
 
     def accept(self, episode: Episode) -> bool:
         reward = episode.reward if episode.raw_reward is None else episode.raw_reward
         return (
-            (not self.tasks or any(tasks.same_task(name, episode.task) for name in self.tasks))
+            (not self.tasks or any(task_names.same_task(name, episode.task) for name in self.tasks))
             and (not self.outcomes or episode.outcome in self.outcomes)
             and (not self.sources or episode.source in self.sources)
             and (not self.demonstrators or episode.demonstrator in self.demonstrators)

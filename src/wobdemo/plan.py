@@ -5,7 +5,6 @@ from __future__ import annotations
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from wobdemo.episode import Episode, Setup
 from wobdemo.recorder import Result
@@ -68,7 +67,7 @@ class Plan:
         while (task.name, seed) in self._seeds_done:
             seed += 1
         self._next_seed[task.name] = seed + 1
-        return task, replace(self._setup, seed=seed)
+        return task, self._setup._replace(seed=seed)
 
     def _successes(self) -> Counter[str]:
         now = Counter(result.task for result in self.kept if result.outcome == "success")

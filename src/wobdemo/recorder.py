@@ -87,7 +87,7 @@ class Recorder:
             writer.reach(take.time_ms)
             self._writers.pop(take.task.name).close()
             return result
-        ending = replace(take.ending, time_ms=max(take.time_ms, take.ending.time_ms))
+        ending = take.ending._replace(time_ms=max(take.time_ms, take.ending.time_ms))
         with contextlib.suppress(RuntimeLost):  # The reward is in hand, and worth more than this.
             writer.dom(ending.time_ms, take.dom())
         writer.end(ending)

@@ -11,7 +11,7 @@ import wobdemo.env
 from tests.support import eventually, run
 from tests.support.peers import selenium_env
 from tests.support.processes import alive, browser_processes, crash
-from wobdemo import KeyEvent, PointerEvent, tasks
+from wobdemo import KeyEvent, PointerEvent, task_names, tasks
 from wobdemo.dom import Node
 from wobdemo.env import KEYS, Kind, RecordEpisodes
 
@@ -85,7 +85,7 @@ def test_a_demonstration_feeds_step_as_it_is(make, tmp_path):
         tmp_path,
     )
     for episode in wobdemo.load(tmp_path):
-        env = make(tasks.env_id_of(episode.task)[9:-3])
+        env = make(task_names.env_id_of(episode.task)[9:-3])
         observation, _ = env.reset(seed=episode.seed)
         steps = list(episode.steps(fps=12))
         assert np.array_equal(observation["frame"], steps[0][0])

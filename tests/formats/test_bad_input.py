@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import wobdemo
 from tests.support import run
 from tests.support.parsers import TARGETS, read_everything
-from tests.support.recordings import instruction, reward, write_2017, write_episodes
+from tests.support.recordings import instruction, pointer, reward, write_2017, write_episodes
 
 odd_values = st.sampled_from(
     [
@@ -128,3 +128,14 @@ def test_a_damaged_dom_file_costs_no_pixels(tmp_path):
     with pytest.warns(wobdemo.RecordingWarning, match="dom.jsonl.gz: damaged at byte 0"):
         assert len(wobdemo.load(folder)[0].gestures()) == 2
     read_everything(folder)
+
+
+@pytest.mark.parametrize("sound", [10, 48, 49, 50, 3000, 9000])
+def test_a_time_jump_among_thousands_of_small_blocks_is_found(tmp_path, sound):
+    inputs = [(n, pointer(10 + n % 160, 100)) for n in range(9500)]
+    inputs[sound] = 1 << 31, inputs[sound][1]
+    inputs[5] = 3, inputs[5][1]  # A small step back is no damage.
+    folder = write_2017(tmp_path / "r", [], inputs=inputs)
+    with pytest.warns(wobdemo.RecordingWarning, match="client.fbs: damaged .* the time jumps"):
+        (episode,) = wobdemo.load(folder)
+    assert [event.x for _, event in episode.events()] == [n % 160 for n in range(sound)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import math
 import os
-from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -71,7 +70,7 @@ class WobEnv(gymnasium.Env[Observation, Any]):
         self._runtime = runtime = self._runtime or BrowserRuntime()
         with self._writing():
             self._finish()
-            opening = runtime.begin(self._task, replace(self._setup, seed=seed))
+            opening = runtime.begin(self._task, self._setup._replace(seed=seed))
             if self._recorder:
                 self._take = self._recorder.start(runtime, self._task, opening)
             else:

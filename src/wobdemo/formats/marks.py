@@ -6,9 +6,9 @@ import contextlib
 import functools
 import json
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 from wobdemo.errors import WobdemoError, cause_of, warn
@@ -19,11 +19,11 @@ from wobdemo.formats.universe.layout import MARKS
 _Row = dict[str, Any]
 
 
-def user_file() -> Path:
-    """Holds the marks of what cannot be written to: archives and read-only folders."""
-    import platformdirs
-
-    return platformdirs.user_data_path("wobdemo") / MARKS
+def user_file() -> str:
+    """Holds the marks of what cannot be written to. No release may move it, or they are lost."""
+    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    folder = os.environ.get("XDG_DATA_HOME", "").strip() or os.path.expanduser(usual)
+    return os.path.join(folder, "wobdemo", MARKS)
 
 
 class UserMarks:
@@ -33,7 +33,7 @@ class UserMarks:
     def _by_key(self) -> dict[str | None, list[_Row]]:
         by_key: dict[str | None, list[_Row]] = {}
         if os.path.isfile(user_file()):
-            for row in _rows(Blob.of_file(str(user_file()))):
+            for row in _rows(Blob.of_file(user_file())):
                 by_key.setdefault(text.string(row.get("key")), []).append(row)
         return by_key
 
@@ -56,9 +56,9 @@ def mark(index: int, discarded: bool, folder: str | None, key: Callable[[], str]
     """Writes beside the streams in `folder` if it can, and else into the user's data folder."""
     if folder:
         with contextlib.suppress(OSError):
-            return mark_beside(Path(folder), index, discarded)
+            return mark_beside(folder, index, discarded)
     try:
-        user_file().parent.mkdir(parents=True, exist_ok=True)
+        os.makedirs(os.path.dirname(user_file()), exist_ok=True)
         _append(user_file(), index, discarded, key=key())
     except OSError as error:
         raise WobdemoError(
@@ -66,13 +66,13 @@ def mark(index: int, discarded: bool, folder: str | None, key: Callable[[], str]
         ) from None
 
 
-def mark_beside(folder: Path, index: int, discarded: bool) -> None:
-    _append(folder / MARKS, index, discarded)
+def mark_beside(folder: str | os.PathLike[str], index: int, discarded: bool) -> None:
+    _append(os.path.join(folder, MARKS), index, discarded)
 
 
-def _append(path: Path, index: int, discarded: bool, **more: str) -> None:
+def _append(path: str, index: int, discarded: bool, **more: str) -> None:
     row = {**more, "episode": index, "discarded": discarded, "at": time.time()}
-    with path.open("a+b") as file:
+    with open(path, "a+b") as file:
         file.seek(max(0, file.tell() - 1))
         fresh_line = b"" if file.read(1) in (b"", b"\n") else b"\n"
         file.write(fresh_line + json.dumps(row).encode() + b"\n")

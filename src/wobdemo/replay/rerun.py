@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from wobdemo.dom import Dom, first_difference
 from wobdemo.episode import Ending, Episode, Opening, Setup
@@ -97,4 +97,4 @@ class Runner:
 def _setup_of(recorded: Opening) -> Setup:
     assert recorded.seed is not None
     setup = Setup(recorded.seed, recorded.data_mode or "train", recorded.time_limit_ms)
-    return setup if recorded.epoch_ms is None else replace(setup, epoch_ms=recorded.epoch_ms)
+    return setup if recorded.epoch_ms is None else setup._replace(epoch_ms=recorded.epoch_ms)

@@ -22,6 +22,18 @@ class Change(NamedTuple):
     content: Frame | Box
     """The pixels, one colour to fill with, or the place to copy from."""
 
+    def within(self, area: Box) -> Change | None:
+        """The part that changes the area, in the area's coordinates."""
+        if (part := self.box.within(area)) is None:
+            return None
+        x, y, width, height = part
+        right, down, content = x - self.box.x, y - self.box.y, self.content
+        if isinstance(content, Box):
+            content = Box(content.x + right - area.x, content.y + down - area.y, width, height)
+        elif content.ndim == 3:
+            content = content[down : down + height, right : right + width]
+        return Change(Box(x - area.x, y - area.y, width, height), content)
+
     def apply(self, screen: Frame) -> None:
         place, content = self.box.of(screen), self.content
         if isinstance(content, Box):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from wobdemo import rewarder, tasks
@@ -64,7 +63,7 @@ class Host:
 
     def _run_episode(self, task: Task) -> None:
         self._reset = False
-        setup, self._setup = self._setup, replace(self._setup, seed=self._setup.seed + 1)
+        setup, self._setup = self._setup, self._setup._replace(seed=self._setup.seed + 1)
         opening = self._runtime.begin(task, setup)
         assert opening
         take = self._take = Take(self._runtime, task, opening)

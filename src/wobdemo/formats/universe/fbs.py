@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-import struct
+import re
 from typing import BinaryIO, NamedTuple
+
+import numpy as np
 
 from wobdemo.errors import WobdemoError
 from wobdemo.formats import text
@@ -12,7 +14,12 @@ from wobdemo.formats import text
 MAGIC = b"FBS 001.002\n"
 MAX_BLOCK_BYTES = 64 << 20
 MAX_JSON_LINE = 4096
-TIME_AND_NEXT_LENGTH = struct.Struct(">II")
+
+# A client's file has millions of blocks, nearly all of 6, 8 or 10 bytes. These pass them in C.
+_SMALL_BLOCK = re.compile(rb"\0\0\0(?:\x0a.{14}|\x06.{10}|\x08.{12})", re.DOTALL)
+_SMALL_BLOCKS = re.compile(rb"(?:%b)*" % _SMALL_BLOCK.pattern, re.DOTALL)
+
+Numbers = np.ndarray[tuple[int, ...], np.dtype[np.int64]]
 
 
 class Position(NamedTuple):
@@ -44,6 +51,24 @@ def read_start(file: BinaryIO, name: str) -> float:
     if start is None:
         raise WobdemoError(f"{name}: its start time is damaged. Restore it from a whole copy.")
     return start
+
+
+def blocks_in(window: bytes) -> tuple[Numbers, Numbers]:
+    """Where each whole block at the window's front ends, and its time."""
+    sizes: list[int] = []
+    offset = 0
+    while True:
+        if (small := _SMALL_BLOCKS.match(window, offset)) and small.end() > offset:
+            sizes += map(len, _SMALL_BLOCK.findall(window, offset, small.end()))
+            offset = small.end()
+        length = int.from_bytes(window[offset : offset + 4])
+        offset += length + 8
+        if not length or offset > len(window):
+            break
+        sizes.append(length + 8)
+    ends = np.array(sizes, np.int64).cumsum()
+    numbers_at_any_byte = np.ndarray(max(0, len(window) - 3), ">u4", window, strides=(1,))
+    return ends, numbers_at_any_byte[ends - 4].astype(np.int64)
 
 
 def number_in(line: bytes, key: str) -> float | None:

@@ -50,7 +50,7 @@ class _Segment:
         self.following = (
             self._run.position_of(end) if end > start.into and not self.damage else None
         )
-        self.last_ms = self._run.time_at(end) if end > start.into else -math.inf
+        self.last_ms = self._run.times_at([end])[0] if end > start.into else -math.inf
 
     def _scan(self, offset: int) -> int:
         run = self._run
@@ -66,12 +66,14 @@ class _Segment:
                 return offset
             except ProtocolError as error:
                 self.damage = Damage(
-                    run.position_of(offset).block, run.time_at(offset + 1), str(error)
+                    run.position_of(offset).block, run.times_at([offset + 1])[0], str(error)
                 )
                 return offset
             offset = cursor.offset
             if isinstance(message, PixelFormat):
-                self.pixel_formats.append((run.time_at(offset), message, bool(self._stretches)))
+                self.pixel_formats.append(
+                    (run.times_at([offset])[0], message, bool(self._stretches))
+                )
 
     @functools.cached_property
     def inputs(self) -> tuple[list[int], list[bytes]]:
@@ -83,7 +85,7 @@ class _Segment:
             for match in _NEXT_INPUT.finditer(run.data, *stretch)
             if match.lastindex
         ]
-        times = (run.time_at(match.end()) for match in found)
+        times = run.times_at([match.end() for match in found])
         return list(itertools.accumulate(times, max)), [match[1] for match in found]
 
 

@@ -6,7 +6,7 @@ import copy
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,39 +23,46 @@ from wobdemo.screen import Box, Frame, blank
 _CLOCK_SLACK_MS = 1
 
 
-@dataclass
-class Playhead:
-    """All that is needed to play on from one place."""
+class Start(NamedTuple):
+    """A place from which a file can be played."""
 
     position: fbs.Position
-    decoder: Decoder
-    screen: Frame
-    time_ms: float = float("-inf")
-    painted: bool = False
-    upcoming: tuple[int, list[Change]] | None = None
-    """The next update, which had to be read to learn its time."""
-    damage: tuple[int, str] | None = None
-    formats_used: int = 0
-    unmarked_updates: int = 0
-    """How many it has played since it was last bookmarked."""
+    init: ServerInit
+    mid_stream: bool = False
 
-    @classmethod
-    def at(cls, position: fbs.Position, init: ServerInit, mid_stream: bool = False) -> Playhead:
-        decoder = Decoder(init.width, init.height, init.pixel_format)
-        decoder.zlib = Inflater(mid_stream)
-        return cls(position, decoder, blank(Box(0, 0, init.width, init.height)))
+
+class Playhead:
+    """All that is needed to play on from one place. Only the `kept` part of the screen is drawn."""
+
+    def __init__(self, start: Start, kept: Box) -> None:
+        self.start, self.position = start, start.position
+        self.decoder = Decoder(start.init.width, start.init.height, start.init.pixel_format)
+        self.decoder.zlib = Inflater(start.mid_stream)
+        self.kept, self.picture = kept, blank(kept)
+        self.time_ms = float("-inf")
+        self.painted = False
+        self.upcoming: tuple[int, list[Change]] | None = None
+        """The next update, which had to be read to learn its time."""
+        self.damage: tuple[int, str] | None = None
+        self.formats_used = 0
+        self.unmarked_updates = 0
+        """How many it has played since it was last bookmarked."""
 
     def copy(self) -> Playhead:
         twin = copy.copy(self)
-        twin.decoder, twin.screen = copy.deepcopy(self.decoder), self.screen.copy()
+        twin.decoder, twin.picture = copy.deepcopy(self.decoder), self.picture.copy()
         return twin
 
 
-@dataclass
+class _NotKept(Exception):
+    """Pixels are copied from a part of the screen that was not drawn."""
+
+
 class Player:
-    server: Survey
-    head: Playhead
-    pixel_formats: Sequence[tuple[float, PixelFormat]] = field(default_factory=list)
+    def __init__(
+        self, server: Survey, head: Playhead, formats: Sequence[tuple[float, PixelFormat]] = ()
+    ) -> None:
+        self.server, self.head, self._pixel_formats = server, head, formats
 
     def frames(self, area: Box, times: Iterable[float]) -> Iterator[Frame]:
         """The area at each time, as the same array while it stays the same. Ends at damage."""
@@ -63,25 +70,36 @@ class Player:
         with self.server.blob.open_unbounded() as file:
             stream = Stream(file, self.server, self.head.position)
             for time_ms in times:
-                touched = self._play_until(stream, time_ms, area)
-                if self.head.damage and not self.head.upcoming:
+                try:
+                    touched = self._play_until(stream, time_ms)
+                except _NotKept:  # So it takes the whole screen after all.
+                    start = self.head.start
+                    self.head = Playhead(start, Box(0, 0, start.init.width, start.init.height))
+                    stream = Stream(file, self.server, start.position)
+                    touched = self._play_until(stream, time_ms)
+                head = self.head
+                if head.damage and not head.upcoming:
                     return
                 if frame is None or touched:
-                    now = area.of(self.head.screen).tobytes()
+                    now = (head.picture if head.kept == area else area.of(head.picture)).tobytes()
                     if frame is None or now != pixels:
                         pixels = now
-                        frame = np.frombuffer(pixels, np.uint8).reshape(area.height, area.width, 3)
+                        frame = np.ndarray((area.height, area.width, 3), np.uint8, pixels)
                 yield frame
 
-    def _play_until(self, stream: Stream, time_ms: float, area: Box) -> bool:
+    def _play_until(self, stream: Stream, time_ms: float) -> bool:
         head, touched = self.head, False
         head.upcoming = head.upcoming or self._read_update(stream)
         # Before the first pixels there is no picture, so the first picture stands in.
         while head.upcoming and (head.upcoming[0] <= time_ms or not head.painted):
             for change in head.upcoming[1]:
-                change.apply(head.screen)
-                touched = touched or change.box.within(area) is not None
                 head.painted = True
+                if part := change.within(head.kept):
+                    source, whole = part.content, Box(0, 0, head.kept.width, head.kept.height)
+                    if isinstance(source, Box) and source.within(whole) != source:
+                        raise _NotKept
+                    part.apply(head.picture)
+                    touched = True
             head.unmarked_updates += 1
             head.upcoming = self._read_update(stream)
         head.time_ms = time_ms
@@ -107,7 +125,7 @@ class Player:
         return None
 
     def _follow_pixel_format(self, time_ms: float) -> None:
-        for set_at, pixel_format in self.pixel_formats[self.head.formats_used :]:
+        for set_at, pixel_format in self._pixel_formats[self.head.formats_used :]:
             if set_at >= time_ms + _CLOCK_SLACK_MS:
                 return
             self.head.decoder.pixel_format = pixel_format
@@ -121,7 +139,7 @@ class Bookmarks:
     is one pass, and going back to a recent one is cheap.
     """
 
-    _UPDATES_APART = 100  # A copy of the screen costs about as much as ten updates.
+    _UPDATES_APART = 100  # A copy costs about as much as a few updates.
 
     def __init__(self, size: int) -> None:
         self._marks: deque[tuple[object, Playhead]] = deque(maxlen=size)

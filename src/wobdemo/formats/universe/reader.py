@@ -6,7 +6,7 @@ import os
 from dataclasses import replace
 from typing import Any, get_args
 
-from wobdemo import tasks
+from wobdemo import task_names
 from wobdemo.episode import Episode, Opening, Source
 from wobdemo.errors import WobdemoError, warn
 from wobdemo.formats import text
@@ -53,7 +53,7 @@ def read_recording(
             Episode(
                 path=path,
                 index=index,
-                task=tasks.name_of(span.env_id) if several_tasks and span.env_id else task,
+                task=task_names.name_of(span.env_id) if several_tasks and span.env_id else task,
                 instruction=span.instruction,
                 seed=track.opening.seed,
                 demonstrator=manifest.demonstrator if manifest else None,
@@ -158,7 +158,7 @@ def _task(path: str, files: dict[str, Blob], spans: list[Span]) -> str:
     described = next((span.env_id for span in spans if span.env_id), None)
     parent = os.path.basename(os.path.dirname(path)).rpartition("!")[2]
     if env_id := written or described or (parent if parent.startswith("wob.") else None):
-        return tasks.name_of(env_id)
+        return task_names.name_of(env_id)
     warn(
         f"{path}: {layout.ENV_ID} is missing or empty, so the task is unknown."
         " Write its id there, such as wob.mini.ClickButton-v0."

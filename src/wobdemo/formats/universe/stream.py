@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import bisect
-import itertools
 from typing import BinaryIO, NamedTuple
 
-from wobdemo.formats.universe.fbs import TIME_AND_NEXT_LENGTH, Position
+import numpy as np
+
+from wobdemo.formats.universe.fbs import Numbers, Position, blocks_in
 from wobdemo.formats.universe.survey import Survey
 
 
@@ -66,16 +66,17 @@ class Run(NamedTuple):
 
     block: int
     data: bytes
-    ends: list[int]
-    times: list[int]
+    ends: Numbers
+    times: Numbers
 
-    def time_at(self, end: int) -> int:
-        """When the data had arrived up to here."""
-        return self.times[bisect.bisect_left(self.ends, end)]
+    def times_at(self, ends: list[int]) -> list[int]:
+        """When the data had arrived up to each of these places."""
+        times: list[int] = self.times[self.ends.searchsorted(ends)].tolist()
+        return times
 
     def position_of(self, offset: int) -> Position:
-        before = bisect.bisect_right(self.ends, offset)
-        start = self.ends[before - 1] if before else 0
+        before = int(self.ends.searchsorted(offset, "right"))
+        start = int(self.ends[before - 1]) if before else 0
         return Position(self.block + start + 8 * before, offset - start)
 
 
@@ -84,12 +85,10 @@ def read_run(file: BinaryIO, surveyed: Survey, block: int, size: int) -> Run:
     file.seek(block)
     length = int.from_bytes(file.read(4))
     file.seek(block)
-    window = file.read(max(0, min(max(size, length + 8), surveyed.end - block))) + bytes(4)
-    payloads, times = [], []
-    offset, limit, unpack = 0, len(window) - 12, TIME_AND_NEXT_LENGTH.unpack_from
-    while length and offset + length <= limit:
-        offset += length + 8
-        payloads.append(window[offset - length - 4 : offset - 4])
-        time_ms, length = unpack(window, offset - 4)
-        times.append(time_ms)
-    return Run(block, b"".join(payloads), list(itertools.accumulate(map(len, payloads))), times)
+    window = file.read(max(0, min(max(size, length + 8), surveyed.end - block)))
+    ends, times = blocks_in(window)
+    is_data = np.ones(len(window) + 4, bool)
+    is_data[:4] = is_data[ends[:, None] + np.arange(-4, 4)] = False  # Lengths and times.
+    data_ends = ends - 8 * np.arange(1, len(ends) + 1)
+    data = np.frombuffer(window, np.uint8)[is_data[:-4]][: data_ends.max(initial=0)]
+    return Run(block, data.tobytes(), data_ends, times)

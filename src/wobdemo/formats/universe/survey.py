@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
+
 from wobdemo.formats.blobs import Blob
 from wobdemo.formats.universe import fbs
 
-_SMALL_BLOCK_BYTES = 32
+_SMALL_BLOCK_BYTES, _WORTH_SKIMMING = 32, 50
 _MAX_STEP_BACK_MS = 10_000
 _MAX_SILENCE_MS = 24 * 3600_000
 
@@ -48,10 +50,11 @@ def survey(blob: Blob, landmarks: Iterable[int] = ()) -> Survey:
 
 
 def _walk(file: BinaryIO, found: Survey, wanted: list[int]) -> None:
-    passed = crc = length = 0
+    passed = crc = small_in_a_row = 0
     while True:
-        if not wanted and length < _SMALL_BLOCK_BYTES:
+        if not wanted and small_in_a_row >= _WORTH_SKIMMING:
             _skim(file, found)
+            small_in_a_row = 0
         left = found.blob.size - found.end
         if left <= 0 or not (head := file.read(min(4, left))):
             return
@@ -82,22 +85,19 @@ def _walk(file: BinaryIO, found: Survey, wanted: list[int]) -> None:
                     fbs.Position(found.end, into), time_ms, zlib.crc32(data[:into], crc)
                 )
             crc = zlib.crc32(data, crc)
+        small_in_a_row = small_in_a_row + 1 if length < _SMALL_BLOCK_BYTES else 0
         passed += length
         found.end += length + 8
         found.last_ms = max(found.last_ms, time_ms)
 
 
 def _skim(file: BinaryIO, found: Survey) -> None:
-    """Passes quickly over small blocks that are plainly sound. A client's file has millions."""
-    window = file.read(max(0, min(1 << 14, found.blob.size - found.end)))
-    offset, last_ms, unpack = 0, found.last_ms, fbs.TIME_AND_NEXT_LENGTH.unpack_from
-    length, limit = int.from_bytes(window[:4]), len(window) - 12
-    while length and offset + length <= limit:
-        time_ms, next_length = unpack(window, offset + 4 + length)
-        if not 0 <= time_ms - last_ms <= _MAX_SILENCE_MS:
-            break
-        offset, last_ms, length = offset + length + 8, time_ms, next_length
-    found.end, found.last_ms = found.end + offset, last_ms
+    """Passes quickly over small blocks that are plainly sound."""
+    ends, times = fbs.blocks_in(file.read(max(0, min(1 << 16, found.blob.size - found.end))))
+    steps = np.diff(times, prepend=found.last_ms)
+    doubtful = np.flatnonzero((steps < 0) | (steps > _MAX_SILENCE_MS))
+    if sound := int(doubtful[0]) if len(doubtful) else len(ends):
+        found.end, found.last_ms = found.end + int(ends[sound - 1]), int(times[sound - 1])
     file.seek(found.end)
 
 

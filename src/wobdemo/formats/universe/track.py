@@ -16,7 +16,7 @@ from wobdemo.formats import marks
 from wobdemo.formats.blobs import Blob
 from wobdemo.formats.universe import doms, fbs, layout
 from wobdemo.formats.universe.inputs import InputIndex, events_in
-from wobdemo.formats.universe.playback import Bookmarks, Player, Playhead
+from wobdemo.formats.universe.playback import Bookmarks, Player, Playhead, Start
 from wobdemo.formats.universe.survey import Survey
 from wobdemo.rfb.handshake import ServerInit
 from wobdemo.screen import TASK_ON_SCREEN, Box, Frame
@@ -120,7 +120,7 @@ class RecordedTrack:
         if player.head.damage and not player.head.upcoming:
             warn_of_damage(recording.server.blob, *player.head.damage)
         if not self.key_frame:
-            _bookmarks.hand_on(recording, player.head)
+            _bookmarks.hand_on((recording, self.area), player.head)
 
     def doms(self) -> list[tuple[float, Dom]]:
         blob = self.recording.files.get(layout.DOMS)
@@ -142,13 +142,12 @@ class RecordedTrack:
     def _player_at_start(self) -> Player:
         recording = self.recording
         if self.key_frame:
-            head = Playhead.at(self.key_frame, recording.init, mid_stream=self.index > 0)
-            return Player(recording.server, head)
-        head = _bookmarks.before(recording, self.start_ms) or Playhead.at(
-            recording.first_update, recording.init
-        )
+            start = Start(self.key_frame, recording.init, mid_stream=self.index > 0)
+            return Player(recording.server, Playhead(start, self.area))
+        head = _bookmarks.before((recording, self.area), self.start_ms)
+        head = head or Playhead(Start(recording.first_update, recording.init), self.area)
         player = Player(recording.server, head, _input_index(recording).pixel_formats)
         if head.time_ms < self.start_ms:
             list(player.frames(self.area, [self.start_ms]))
-            _bookmarks.mark(recording, head)
+            _bookmarks.mark((recording, self.area), player.head)
         return player

@@ -12,7 +12,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from wobdemo import tasks
+from wobdemo import task_names
 from wobdemo.dom import Dom
 from wobdemo.episode import Ending, Opening
 from wobdemo.events import Event, PointerEvent
@@ -40,7 +40,7 @@ class RecordingWriter:
         self.folder = folder
         self.index = -1
         self._manifest, self._fps = manifest, fps
-        self._env_id = tasks.env_id_of(manifest.task)
+        self._env_id = task_names.env_id_of(manifest.task)
         self._start = round(time.time(), 3)
         self._encoder = Encoder(encoding, PixelFormat())
         self._files: dict[str, int] = {}

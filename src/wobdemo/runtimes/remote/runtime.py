@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wobdemo import rewarder, tasks
+from wobdemo import rewarder, task_names
 from wobdemo.dom import Dom
 from wobdemo.episode import Ending, Opening, Setup
 from wobdemo.errors import RuntimeLost, WobdemoError, cause_of
@@ -154,7 +154,7 @@ class RemoteRuntime:
         latest = self._tracker.latest
         if latest is None or latest is self._taken or latest.is_over:
             return False
-        if not tasks.same_task(latest.env_id or task.name, task.name):
+        if not task_names.same_task(latest.env_id or task.name, task.name):
             return False
         return not self.keeps_own_pace or time.monotonic() - latest.began_at < _FRESH_SECONDS
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from wobdemo.dom import Dom
 from wobdemo.episode import Ending, Opening
@@ -68,5 +68,5 @@ def _end(episode: RemoteEpisode, at: float, signal: Signal, message: Message) ->
         return
     reward = ending.reward if signal.reward is None else signal.reward
     raw_reward = text.number(message.extra.get("raw_reward"))
-    episode.ending = replace(ending, reward=reward, raw_reward=raw_reward)
+    episode.ending = ending._replace(reward=reward, raw_reward=raw_reward)
     episode.final_dom = text.mapping(message.extra.get("dom")) or None
