@@ -15,8 +15,12 @@ MAGIC = b"FBS 001.002\n"
 MAX_BLOCK_BYTES = 64 << 20
 MAX_JSON_LINE = 4096
 
-# A client's file has millions of blocks, nearly all of 6, 8 or 10 bytes. These pass them in C.
-_SMALL_BLOCK = re.compile(rb"\0\0\0(?:\x0a.{14}|\x06.{10}|\x08.{12})", re.DOTALL)
+# A client's file has millions of blocks: pointer events, keys and update requests, whole or (in
+# 2017) apart from their first byte. These patterns pass over them in C.
+_SMALL_BLOCK = re.compile(
+    rb"\0\0\0(?:%b)" % b"|".join(rb"\x%02x.{%d}" % (n, n + 4) for n in (1, 5, 9, 7, 6, 10, 8)),
+    re.DOTALL,
+)
 _SMALL_BLOCKS = re.compile(rb"(?:%b)*" % _SMALL_BLOCK.pattern, re.DOTALL)
 
 Numbers = np.ndarray[tuple[int, ...], np.dtype[np.int64]]
