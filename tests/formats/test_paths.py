@@ -43,8 +43,8 @@ def test_archives_read_like_folders(tmp_path, kind):
 def test_a_cut_archive_gives_what_came_before(tmp_path):
     archive = tmp_path / "a.tgz"
     with tarfile.open(archive, "w:gz") as tar:
-        for name in "ab":
-            tar.add(write_episodes(tmp_path / name), name)
+        tar.add(write_episodes(tmp_path / "a"), "a")
+        tar.add(write_episodes(tmp_path / "b", [1] * 12), "b")  # Long enough to hold the cut.
     archive.write_bytes(archive.read_bytes()[:-900])
     with pytest.warns(wobdemo.RecordingWarning) as heard:
         assert len([e for e in wobdemo.load(archive) if e.path.endswith("!a")]) == 3
