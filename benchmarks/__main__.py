@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 import wobdemo
-from benchmarks import reading, running
+from benchmarks import delays, reading, running
 
 PAIRS = [
-    reading.render, reading.load, reading.seek, running.steps, running.replay, running.delay,
+    reading.render, reading.load, reading.seek, running.steps, running.replay, delays.delay,
     reading.summary, reading.start, reading.scale, running.session,
 ]  # fmt: skip
 

@@ -70,16 +70,22 @@ class _Page:
             while self._open:
                 behind = known is not None and not known.shows_same(pictured)
                 view = self._stage.next_view(known, 0.005 if behind else 0.1)
+                messages: list[str | bytes] = []
                 if view is not known:
-                    self._socket.send(json.dumps(self._status(view)))
-                known = view
+                    messages.append(json.dumps(self._status(view)))
                 if view.frame is None:
                     pictured = view
                 elif not view.shows_same(pictured) and len(self._unshown) < _MAX_UNSHOWN_FRAMES:
                     earlier = pictured.frame if view.scene == pictured.scene else None
                     serial, pictured = serial + 1, view
                     self._unshown[serial] = view
-                    self._socket.send(_patch(serial, earlier, view.frame))
+                    # A new scene needs its status first. After that, the picture is more urgent.
+                    messages.insert(
+                        1 if earlier is None else 0, _patch(serial, earlier, view.frame)
+                    )
+                for message in messages:
+                    self._socket.send(message)
+                known = view
                 if view.phase == "finished":
                     self._socket.close()
                     return

@@ -75,7 +75,10 @@ class BrowserRuntime:
         return self._at_rest
 
     def dom(self, aim: tuple[int, int] | None = None) -> Dom | None:
-        dom: Dom | None = json.loads(self.evaluate(f"wobdemo.dom({json.dumps(aim)})"))
+        # Input mostly follows. Bringing the page's clock up to date here saves it a round trip.
+        tree, caught_up = self.evaluate(f"wobdemo.dom({json.dumps(aim)}, {self._time_ms})")
+        self._page_time_ms = self._time_ms if caught_up else self._page_time_ms
+        dom: Dom | None = json.loads(tree)
         return dom
 
     def evaluate(self, expression: str) -> Any:

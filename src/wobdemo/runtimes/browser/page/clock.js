@@ -102,6 +102,12 @@ const clock = (() => {
     syncAnimations,
     now: () => now,
     nextInstant,
+    // Moves to `time` if nothing happens by then, and tells whether it did.
+    skipTo(time) {
+      const quiet = time < nextInstant();
+      if (quiet) now = time;
+      return quiet;
+    },
     // Moves to the next instant at which anything happens, if that comes by `limit`.
     step(limit) {
       const next = nextInstant();

@@ -149,7 +149,7 @@
     pressScrollbar: (x, y) => (scrolling.press(x, y), settle()),
     dragScrollbar: (x, y) => (scrolling.drag(x, y), api.pointAt(x, y)),
     wheel: (right, down) => (scrolling.wheel(...pointer, right, down), settle()),
-    dom: (aim) => finalDom ?? readDom(aim),
+    dom: (aim, time) => [finalDom ?? readDom(aim), clock.skipTo(time)],
   };
   Object.defineProperty(window, "wobdemo", { value: api });
 })();
