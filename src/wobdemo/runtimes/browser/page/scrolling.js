@@ -2,7 +2,7 @@
 // could end in different places. Sizes match the scrollbars in page.css.
 
 const scrolling = (() => {
-  const BAR = 12;
+  const BAR = 15;
   const MIN_THUMB = 16;
   const AXES = [
     { offset: "scrollTop", inner: "clientHeight", whole: "scrollHeight", overflow: "overflowY" },
