@@ -20,11 +20,11 @@ from wobdemo.demonstrators.scripted import Scripted
 from wobdemo.demonstrators.solvers import solvers
 from wobdemo.env import WobEnv, to_miniwob_actions
 from wobdemo.episode import Setup
-from wobdemo.plan import Plan
-from wobdemo.recorder import Recorder
+from wobdemo.recording.plan import Plan
+from wobdemo.recording.recorder import Recorder
+from wobdemo.recording.session import Session
 from wobdemo.replay.pool import replay_all
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
-from wobdemo.session import Session
 
 TIMED = {"chase-circle", "moving-items"}
 CHORDS = ["ctrl-a", "ctrl-c", "ctrl-v", "tab", "enter", "down", "up", "pgdn", "bsp", "end", "space"]

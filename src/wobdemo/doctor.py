@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from wobdemo import sockets, tasks
-from wobdemo.engine import client as engine
-from wobdemo.engine.pulling import has_image
+from wobdemo import tasks
+from wobdemo.docker_engine import client as engine
+from wobdemo.docker_engine.pulling import has_image
 from wobdemo.episode import Setup
 from wobdemo.errors import WobdemoError
-from wobdemo.recorder import check_destination
+from wobdemo.net import sockets
+from wobdemo.recording.recorder import check_destination
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.screen import TASK, blank
 from wobdemo.video import ffmpeg

@@ -15,11 +15,11 @@ from tests.support import answers, eventually, require, run
 from tests.support.person import AtThePage, preview
 from tests.support.x11 import start_display, xdotool
 from wobdemo import PointerEvent
+from wobdemo.net.sockets import Channel
 from wobdemo.rfb.password import response_to
 from wobdemo.rfb.pixels import PixelFormat
 from wobdemo.runtimes.remote.vnc_client import VncClient
 from wobdemo.screen import TASK_ON_SCREEN
-from wobdemo.sockets import Channel
 
 SEED = 2
 YELLOW = [255, 255, 0]

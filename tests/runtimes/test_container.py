@@ -12,7 +12,7 @@ from tests.support import answers, bound_by_permissions, eventually, free_port, 
 from tests.support.docker import engine, imported, our_containers, with_shell
 from wobdemo import WobdemoError
 from wobdemo.cli import main
-from wobdemo.engine import pulling
+from wobdemo.docker_engine import pulling
 
 RECORD = "record", "click-test", "--no-open", "--vnc-port", 0, "--image"
 SLEEPS = 'CMD ["/bin/sleep", "200"]'

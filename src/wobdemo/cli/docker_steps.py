@@ -6,8 +6,8 @@ import time
 from typing import TYPE_CHECKING
 
 from wobdemo.cli.reporting import say
-from wobdemo.engine.client import full_name
-from wobdemo.engine.pulling import has_image, pull
+from wobdemo.docker_engine.client import full_name
+from wobdemo.docker_engine.pulling import has_image, pull
 
 if TYPE_CHECKING:
     from docker import DockerClient

@@ -12,7 +12,7 @@ from wobdemo.errors import UsageError
 if TYPE_CHECKING:
     from wobdemo.episode import Episode
     from wobdemo.export.dataset import Report
-    from wobdemo.filters import Filters
+    from wobdemo.listing.filters import Filters
 
 _OUTCOME_REASONS = {
     "partial": "with partial credit",

@@ -22,7 +22,7 @@ def command(dest: Path, image: str | None, no_patch: bool, patch_only: bool, for
     The container is never run. DEST is ./app by default.
     """
     from wobdemo.cli.docker_steps import provide_image
-    from wobdemo.engine.client import ORIGINAL_IMAGE, connected
+    from wobdemo.docker_engine.client import ORIGINAL_IMAGE, connected
     from wobdemo.image.extraction import extract_app
     from wobdemo.image.patches import patch_tree
 

@@ -53,7 +53,7 @@ def _embedded(stack: contextlib.ExitStack, tasks: Sequence[Task]) -> Runtime:
 
 def _in_container(stack: contextlib.ExitStack, request: Request) -> RemoteRuntime:
     from wobdemo.cli.docker_steps import provide_image
-    from wobdemo.engine.client import ORIGINAL_IMAGE, connected, is_original
+    from wobdemo.docker_engine.client import ORIGINAL_IMAGE, connected, is_original
     from wobdemo.runtimes.container import container_runtime
 
     image = request.image or ORIGINAL_IMAGE

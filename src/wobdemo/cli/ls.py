@@ -10,7 +10,7 @@ from wobdemo.cli.reporting import count, out, say
 
 if TYPE_CHECKING:
     from wobdemo.episode import Episode
-    from wobdemo.filters import Filters
+    from wobdemo.listing.filters import Filters
 
 
 @click.command("ls")
@@ -27,7 +27,7 @@ def command(paths: tuple[str, ...], summary: bool, as_json: bool, filters: Filte
     import json
 
     from wobdemo.episode import describe
-    from wobdemo.summary import summarise
+    from wobdemo.listing.summary import summarise
 
     episodes = options.chosen_episodes(paths, filters)
     if as_json:

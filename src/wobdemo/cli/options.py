@@ -12,7 +12,7 @@ import click
 
 if TYPE_CHECKING:
     from wobdemo.episode import Episode
-    from wobdemo.filters import Filters
+    from wobdemo.listing.filters import Filters
 
 Command = Callable[..., None]
 
@@ -102,7 +102,7 @@ def filters(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_filters(**given: Any) -> None:
-        from wobdemo.filters import Filters, parse_indices
+        from wobdemo.listing.filters import Filters, parse_indices
 
         indices = given.pop("episodes")
         chosen = Filters(

@@ -16,11 +16,11 @@ from wobdemo.cli.seating import Seating
 from wobdemo.episode import Setup
 from wobdemo.errors import UsageError
 from wobdemo.formats.loading import iterate
-from wobdemo.plan import Plan, random_seed
-from wobdemo.recorder import Recorder, Result, check_destination
+from wobdemo.recording.plan import Plan, random_seed
+from wobdemo.recording.recorder import Recorder, Result, check_destination
+from wobdemo.recording.session import Demonstrator, Session
 from wobdemo.rfb.password import DEFAULT_PASSWORD
 from wobdemo.rfb.wire import Encoding
-from wobdemo.session import Demonstrator, Session
 from wobdemo.video import ffmpeg
 from wobdemo.video.film import Style
 

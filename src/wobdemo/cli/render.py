@@ -12,7 +12,7 @@ from wobdemo.errors import UsageError, WobdemoError
 
 if TYPE_CHECKING:
     from wobdemo.episode import Episode
-    from wobdemo.filters import Filters
+    from wobdemo.listing.filters import Filters
     from wobdemo.video.film import Style
 
 _MAX_CELLS = 100

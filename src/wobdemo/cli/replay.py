@@ -13,7 +13,7 @@ from wobdemo.cli.reporting import offer_page, out, say
 from wobdemo.errors import UsageError, WobdemoError
 
 if TYPE_CHECKING:
-    from wobdemo.filters import Filters
+    from wobdemo.listing.filters import Filters
     from wobdemo.replay.verdict import Verdict
 
 

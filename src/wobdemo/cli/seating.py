@@ -11,7 +11,7 @@ from wobdemo.demonstrators.stage import Stage
 from wobdemo.demonstrators.vnc.server import VncServer, check_exposure
 from wobdemo.demonstrators.web.server import RecorderPage
 from wobdemo.errors import WobdemoError
-from wobdemo.plan import Plan
+from wobdemo.recording.plan import Plan
 from wobdemo.rfb.password import DEFAULT_PASSWORD
 
 if TYPE_CHECKING:

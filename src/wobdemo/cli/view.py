@@ -10,7 +10,7 @@ from wobdemo.cli.reporting import count, offer_page, say
 from wobdemo.errors import WobdemoError
 
 if TYPE_CHECKING:
-    from wobdemo.filters import Filters
+    from wobdemo.listing.filters import Filters
 
 
 @click.command("view")

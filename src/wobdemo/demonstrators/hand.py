@@ -11,8 +11,8 @@ from wobdemo import events, keys
 from wobdemo.demonstrators.pacing import Pacer
 from wobdemo.dom import Node
 from wobdemo.events import KeyEvent, PointerEvent
+from wobdemo.recording.take import Take
 from wobdemo.screen import TASK
-from wobdemo.take import Take
 
 Point = tuple[float, float]
 _MOVE_MS = 16

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from wobdemo.demonstrators.controls import Controls, Hands
 from wobdemo.demonstrators.stage import Command, Post, Seat, Stage, View
 from wobdemo.events import Event, PointerEvent, is_press
+from wobdemo.recording.take import Take
 from wobdemo.screen import TASK
-from wobdemo.take import Take
 
 _TICK_SECONDS = 1 / 60
 _STATUS_MS = 100

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from wobdemo.take import Take
+from wobdemo.recording.take import Take
 
 
 class Over(Exception):

@@ -10,9 +10,9 @@ from wobdemo.demonstrators.stage import Command, LastResult, Seat, Stage, View
 from wobdemo.episode import Source
 from wobdemo.errors import RuntimeLost
 from wobdemo.events import BUTTONS
-from wobdemo.plan import Plan
-from wobdemo.session import Session
-from wobdemo.take import Take
+from wobdemo.recording.plan import Plan
+from wobdemo.recording.session import Session
+from wobdemo.recording.take import Take
 
 GAP_SECONDS = 0.7
 

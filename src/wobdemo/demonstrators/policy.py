@@ -16,8 +16,8 @@ from wobdemo.actions import to_events
 from wobdemo.demonstrators.pacing import Over, Pacer
 from wobdemo.episode import Source
 from wobdemo.errors import UsageError, WobdemoError
-from wobdemo.session import Session
-from wobdemo.take import Take
+from wobdemo.recording.session import Session
+from wobdemo.recording.take import Take
 
 
 class Policy:

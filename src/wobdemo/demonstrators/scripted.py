@@ -10,8 +10,8 @@ from wobdemo.demonstrators.pacing import Over, Pacer
 from wobdemo.demonstrators.solvers import solvers
 from wobdemo.episode import Source
 from wobdemo.errors import UsageError
-from wobdemo.session import Session
-from wobdemo.take import Take
+from wobdemo.recording.session import Session
+from wobdemo.recording.take import Take
 from wobdemo.tasks import Task
 
 

@@ -16,10 +16,10 @@ from wobdemo.env.spaces import AnyText, Tree
 from wobdemo.episode import Setup, outcome_of
 from wobdemo.errors import RuntimeLost, UsageError
 from wobdemo.gestures.gesture import Gesture
-from wobdemo.recorder import Recorder
+from wobdemo.recording.recorder import Recorder
+from wobdemo.recording.take import Take
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.screen import TASK, Frame
-from wobdemo.take import Take
 
 Observation = dict[str, Any]
 Info = dict[str, Any]

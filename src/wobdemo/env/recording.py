@@ -10,7 +10,7 @@ import gymnasium
 
 from wobdemo.env.environment import WobEnv
 from wobdemo.errors import UsageError
-from wobdemo.recorder import Recorder, check_destination
+from wobdemo.recording.recorder import Recorder, check_destination
 
 
 class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):

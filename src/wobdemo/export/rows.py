@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from wobdemo import png
 from wobdemo.episode import Episode, bare_gestures, step_times
 from wobdemo.events import Event, PointerEvent
 from wobdemo.gestures.gesture import action_of, target_of
+from wobdemo.pictures import png
 
 Row = dict[str, Any]
 Level = Literal["gestures", "frames"]

@@ -16,11 +16,11 @@ from gymnasium import spaces
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
-from wobdemo import png
 from wobdemo.errors import WobdemoError
 from wobdemo.export.rows import Level, Row
 from wobdemo.export.shards import Written
 from wobdemo.gestures.gesture import Kind
+from wobdemo.pictures import png
 
 KINDS = get_args(Kind)
 _METADATA = (

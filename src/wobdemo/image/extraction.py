@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from wobdemo.engine.client import created
+from wobdemo.docker_engine.client import created
 from wobdemo.errors import WobdemoError, cause_of
 from wobdemo.image.patches import Report, patch_tree
 from wobdemo.image.unpacking import unpack

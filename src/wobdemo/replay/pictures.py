@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from wobdemo.episode import Episode
 from wobdemo.files import staged
-from wobdemo.fonts import font
+from wobdemo.pictures.fonts import font
 from wobdemo.replay.rerun import Parting
 from wobdemo.screen import TASK, blank, enlarge
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from wobdemo.engine.client import OTHER_WAYS, created, full_name
+from wobdemo.docker_engine.client import OTHER_WAYS, created, full_name
 from wobdemo.errors import RuntimeLost, WobdemoError
 from wobdemo.runtimes.remote.address import Address
 from wobdemo.runtimes.remote.runtime import RemoteRuntime, Unreachable

@@ -14,9 +14,9 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
-from wobdemo import rewarder, sockets
-from wobdemo.rewarder import Message
-from wobdemo.webserver import quiet_logger
+from wobdemo.net import rewarder, sockets
+from wobdemo.net.rewarder import Message
+from wobdemo.net.webserver import quiet_logger
 
 _MAX_UNSENT = 10_000
 

@@ -7,18 +7,19 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from wobdemo import rewarder, tasks
+from wobdemo import tasks
 from wobdemo.demonstrators.controls import Hands
 from wobdemo.demonstrators.live import LiveTake
 from wobdemo.demonstrators.stage import Command, LastResult, Seat, Stage, View
 from wobdemo.episode import Ending, Setup, outcome_of
 from wobdemo.errors import RuntimeLost, UsageError
-from wobdemo.plan import random_seed
-from wobdemo.rewarder import EXTRA, Message
+from wobdemo.net import rewarder
+from wobdemo.net.rewarder import EXTRA, Message
+from wobdemo.recording.plan import random_seed
+from wobdemo.recording.take import Take
 from wobdemo.runtimes import Runtime
 from wobdemo.screen import TASK
 from wobdemo.serving.clients import Client
-from wobdemo.take import Take
 from wobdemo.tasks import Task
 
 _GAP_SECONDS = 0.5

@@ -13,7 +13,7 @@ from wobdemo import tasks
 from wobdemo.episode import Opening, Setup
 from wobdemo.errors import UsageError
 from wobdemo.events import Event, KeyEvent, PointerEvent
-from wobdemo.plan import random_seed
+from wobdemo.recording.plan import random_seed
 from wobdemo.rfb.password import DEFAULT_PASSWORD
 from wobdemo.runtimes import Runtime
 from wobdemo.runtimes.browser.runtime import BrowserRuntime

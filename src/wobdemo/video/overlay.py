@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw
 from wobdemo import events, keys
 from wobdemo.episode import Episode
 from wobdemo.events import Event, KeyEvent
-from wobdemo.fonts import font
+from wobdemo.pictures.fonts import font
 from wobdemo.screen import Frame, enlarge
 
 CAPTION_HEIGHT = 24

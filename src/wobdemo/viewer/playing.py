@@ -5,10 +5,10 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from wobdemo import png
 from wobdemo.episode import Episode, bare_gestures, step_times
 from wobdemo.events import PointerEvent
 from wobdemo.gestures.gesture import Gesture, action_of, target_of
+from wobdemo.pictures import png
 
 FRAMES_A_REQUEST = 120
 _FPS = 12

@@ -13,8 +13,8 @@ from websockets.sync.server import ServerConnection
 
 from wobdemo.episode import Episode, describe
 from wobdemo.errors import WobdemoError, collecting_warnings
+from wobdemo.net.webserver import LocalServer
 from wobdemo.viewer import playing
-from wobdemo.webserver import LocalServer
 
 _ROWS_A_MESSAGE = 2000
 

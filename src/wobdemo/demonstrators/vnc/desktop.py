@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from wobdemo.demonstrators.stage import Seat, View
-from wobdemo.fonts import font
+from wobdemo.pictures.fonts import font
 from wobdemo.screen import SCREEN, TASK_ON_SCREEN, Box, Frame
 
 PANEL = Box(190, 75, 330, 210)

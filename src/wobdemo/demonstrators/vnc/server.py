@@ -8,10 +8,10 @@ import socket
 import threading
 import time
 
-from wobdemo import sockets
 from wobdemo.demonstrators.stage import Stage
 from wobdemo.demonstrators.vnc.viewer import Viewer
 from wobdemo.errors import UsageError
+from wobdemo.net import sockets
 from wobdemo.rfb.handshake import ServerInit, accept_viewer
 from wobdemo.rfb.password import DEFAULT_PASSWORD
 from wobdemo.rfb.pixels import PixelFormat

@@ -8,12 +8,12 @@ import threading
 from wobdemo.demonstrators.stage import Command, Seat, Stage, View
 from wobdemo.demonstrators.vnc import desktop
 from wobdemo.events import KeyEvent, PointerEvent
+from wobdemo.net.sockets import Channel
 from wobdemo.rfb.client_messages import SetEncodings, UpdateRequest, read_client_message
 from wobdemo.rfb.encoder import COLOUR_MAP_FORMAT, Encoder, colour_map
 from wobdemo.rfb.pixels import PixelFormat
 from wobdemo.rfb.wire import Encoding
 from wobdemo.screen import SCREEN, TASK_ON_SCREEN, Box, Frame, changed_box
-from wobdemo.sockets import Channel
 
 
 class Viewer:

@@ -16,8 +16,8 @@ from websockets.sync.server import ServerConnection
 from wobdemo import keys
 from wobdemo.demonstrators.stage import Command, Seat, Stage, View
 from wobdemo.events import Event, KeyEvent, PointerEvent
+from wobdemo.net.webserver import LocalServer
 from wobdemo.screen import TASK, Box, Frame, changed_box
-from wobdemo.webserver import LocalServer
 
 _MAX_UNSHOWN_FRAMES = 4
 _COMMANDS = ("start", "pause", "finish", "discard", "restore")

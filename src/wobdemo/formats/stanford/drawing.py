@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image, ImageDraw
 
 from wobdemo.dom import Dom, Node
-from wobdemo.fonts import font
+from wobdemo.pictures.fonts import font
 
 Colour = tuple[int, int, int]
 _Clip = tuple[float, float, float, float]

@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from wobdemo import png, tasks
+from wobdemo import tasks
 from wobdemo.errors import RuntimeLost, WobdemoError
+from wobdemo.pictures import png
 from wobdemo.runtimes.browser.devtools import DevTools, Message
 from wobdemo.runtimes.browser.finder import Browser
 from wobdemo.screen import TASK, Frame

@@ -11,11 +11,11 @@ from typing import Any
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
-from wobdemo import rewarder
-from wobdemo.rewarder import Message
+from wobdemo.net import rewarder
+from wobdemo.net.rewarder import Message
+from wobdemo.net.webserver import quiet_logger
 from wobdemo.rfb.wire import ProtocolError, WrongPassword
 from wobdemo.runtimes.remote.address import Address
-from wobdemo.webserver import quiet_logger
 
 
 class RewarderClient:

@@ -13,13 +13,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from wobdemo import rewarder, task_names
+from wobdemo import task_names
 from wobdemo.dom import Dom
 from wobdemo.episode import Ending, Opening, Setup
 from wobdemo.errors import RuntimeLost, WobdemoError, cause_of
 from wobdemo.events import Event, KeyEvent, PointerEvent
 from wobdemo.formats import text
-from wobdemo.rewarder import EXTRA, Message
+from wobdemo.net import rewarder
+from wobdemo.net.rewarder import EXTRA, Message
 from wobdemo.rfb.wire import ProtocolError, WrongPassword
 from wobdemo.runtimes.remote.address import Address
 from wobdemo.runtimes.remote.rewarder_client import RewarderClient

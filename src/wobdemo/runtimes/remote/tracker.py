@@ -9,7 +9,7 @@ from wobdemo.dom import Dom
 from wobdemo.episode import Ending, Opening
 from wobdemo.formats import text
 from wobdemo.formats.universe.rewards import Signal, signal_of
-from wobdemo.rewarder import Message
+from wobdemo.net.rewarder import Message
 from wobdemo.rfb.wire import ProtocolError
 
 _REWARD_FOLLOWS_SECONDS = 0.25

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Sequence
 
+from wobdemo.net.sockets import Channel
 from wobdemo.rfb.client_messages import (
     ClientMessage,
     SetEncodings,
@@ -17,7 +18,6 @@ from wobdemo.rfb.handshake import greet_server
 from wobdemo.rfb.pixels import PixelFormat
 from wobdemo.rfb.wire import Encoding, ProtocolError
 from wobdemo.screen import Box, Frame, blank
-from wobdemo.sockets import Channel
 
 ANSWER_SECONDS = 10
 # Asking for the cursor's shape keeps it out of the pixels. With no JPEG level, Tight is lossless.

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from wobdemo.engine.client import OTHER_WAYS, full_name, platform_of, split_reference
+from wobdemo.docker_engine.client import OTHER_WAYS, full_name, platform_of, split_reference
 from wobdemo.errors import WobdemoError
 
 if TYPE_CHECKING:

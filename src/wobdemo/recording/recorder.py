@@ -18,9 +18,9 @@ from wobdemo.errors import RuntimeLost, WobdemoError, cause_of
 from wobdemo.formats import marks
 from wobdemo.formats.universe.manifest import Manifest
 from wobdemo.formats.universe.writer import RecordingWriter
+from wobdemo.recording.take import Take
 from wobdemo.rfb.wire import Encoding
 from wobdemo.runtimes import Runtime
-from wobdemo.take import Take
 from wobdemo.tasks import Task
 
 MIN_FREE_BYTES = 5 << 20

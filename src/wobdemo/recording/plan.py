@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from wobdemo.episode import Episode, Setup
-from wobdemo.recorder import Result
+from wobdemo.recording.recorder import Result
 from wobdemo.tasks import Task
 
 

@@ -9,10 +9,10 @@ from typing import Protocol
 
 from wobdemo.episode import Setup, Source
 from wobdemo.errors import RuntimeLost, WobdemoError
-from wobdemo.plan import Plan
-from wobdemo.recorder import Recorder, Result
+from wobdemo.recording.plan import Plan
+from wobdemo.recording.recorder import Recorder, Result
+from wobdemo.recording.take import Take
 from wobdemo.runtimes import Runtime
-from wobdemo.take import Take
 from wobdemo.tasks import Task
 
 _MAX_CRASHES_IN_A_ROW = 3

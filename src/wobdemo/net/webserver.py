@@ -16,7 +16,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
-from wobdemo import sockets
+from wobdemo.net import sockets
 
 Route = Callable[[str, dict[str, str]], tuple[str, bytes] | None]
 """From a path and its query to a content type and a body."""

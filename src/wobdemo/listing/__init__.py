@@ -1,0 +1,1 @@
+"""Choosing among episodes, and totalling them."""

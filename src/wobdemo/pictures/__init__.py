@@ -1,0 +1,1 @@
+"""What is done with Pillow in several places. Only those who draw or encode import it."""
