@@ -8,6 +8,7 @@ import psutil
 
 import wobdemo
 from benchmarks.measuring import WOBDEMO, medians, row, seconds, timed
+from tests.support import record_scripted
 from tests.support.peers import selenium_env
 from wobdemo.env import Kind, WobEnv
 
@@ -43,37 +44,15 @@ def replay(work):
     names = (
         "click-button enter-text drag-box choose-list copy-paste login-user scroll-text use-slider"
     )
-    timed(
-        WOBDEMO,
-        "record",
-        *names.split(),
-        "--agent",
-        "scripted",
-        "-n",
-        48,
-        "--seed",
-        0,
-        "-o",
-        work / "paced",
-    )()
+    record_scripted(names, 48, work / "paced")
     real_time = sum(episode.duration for episode in wobdemo.load(work / "paced"))
     (ours,) = medians(timed(WOBDEMO, "replay", work / "paced"), rounds=3)
     row("`replay` of human-paced episodes, whole process", "real time", ours, real_time, faster=5)
 
 
 def session(work):
-    command = [
-        WOBDEMO,
-        "record",
-        "click-button",
-        "enter-text",
-        "--agent",
-        "scripted",
-        "-n",
-        "1001",
-        "-o",
-        work / "long",
-    ]
+    options = "--agent", "scripted", "-n", "1001", "-o", work / "long"
+    command = [WOBDEMO, "record", "click-button", "enter-text", *options]
     samples = {100: [], 1000: []}
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as recorder:
         for count, _ in enumerate(recorder.stderr):

@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing with atheris: python -m tests.fuzz rfb|fbs|rewards|stanford SECONDS
+"""Coverage-guided fuzzing with atheris: python -m tests.fuzz PARSER SECONDS
 
 A parser may refuse its input with our own error or warning. Anything else is a finding, which
 libFuzzer saves under build/fuzz, and which belongs in tests/formats/test_bad_input.py.
@@ -10,7 +10,10 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["wobdemo"]):
+with atheris.instrument_imports(include=["wobdemo", "tarfile", "zipfile"]):
+    import tarfile  # noqa: F401
+    import zipfile  # noqa: F401
+
     from tests.support.parsers import TARGETS
 
 if __name__ == "__main__":

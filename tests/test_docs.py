@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 import pytest
 
-from tests.support import ROOT, run
+from tests.support import ROOT, record_scripted
 from wobdemo.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,19 +26,7 @@ def blocks(page, *kinds):
 @pytest.fixture(scope="module")
 def demos(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demos")
-    run(
-        "record",
-        "click-button",
-        "enter-text",
-        "--agent",
-        "scripted",
-        "-n",
-        4,
-        "--seed",
-        0,
-        "-o",
-        folder,
-    )
+    record_scripted("click-button enter-text", 4, folder)
     return folder
 
 

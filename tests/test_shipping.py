@@ -31,6 +31,10 @@ def test_the_kept_recording_of_format_1_opens_whole():
     assert told == [(None, "tt"), ("Jerald", "tt"), (None, "subbtn")]
 
 
+def test_the_kept_recording_of_format_1_replays():
+    assert "1 match, 0 mismatch" in run("replay", ROOT / "tests/data/format-1").stdout
+
+
 def test_version_and_completion():
     assert run("--version").stdout == f"wobdemo, version {wobdemo.__version__}\n"
     asking = {

@@ -39,6 +39,8 @@ class Opening(NamedTuple):
     data_mode: str | None = None
     time_limit_ms: int | None = None
     epoch_ms: int | None = None
+    version: str | None = None
+    """Of wobdemo, whose scripts ran in the page."""
     miniwob: str | None = None
     browser: str | None = None
     page: str | None = None
@@ -64,7 +66,9 @@ class Opening(NamedTuple):
 
 _OPENING_TYPES = {
     **dict.fromkeys(["seed", "time_limit_ms", "epoch_ms"], int),
-    **dict.fromkeys(["data_mode", "miniwob", "browser", "page", "page_sha256", "fonts"], str),
+    **dict.fromkeys(
+        ["data_mode", "version", "miniwob", "browser", "page", "page_sha256", "fonts"], str
+    ),
     "remote": bool,
 }
 

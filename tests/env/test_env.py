@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env
 
 import wobdemo
 import wobdemo.env
-from tests.support import eventually, run
+from tests.support import eventually, record_scripted, run
 from tests.support.peers import selenium_env
 from tests.support.processes import alive, browser_processes, crash
 from wobdemo import KeyEvent, PointerEvent, task_names, tasks
@@ -72,18 +72,7 @@ def test_partial_credit_is_not_success(make):
 
 
 def test_a_demonstration_feeds_step_as_it_is(make, tmp_path):
-    run(
-        "record",
-        "copy-paste",
-        "drag-box",
-        "read-table",
-        "--agent",
-        "scripted",
-        "-n",
-        3,
-        "-o",
-        tmp_path,
-    )
+    record_scripted("copy-paste drag-box read-table", 3, tmp_path)
     for episode in wobdemo.load(tmp_path):
         env = make(task_names.env_id_of(episode.task)[9:-3])
         observation, _ = env.reset(seed=episode.seed)

@@ -200,6 +200,20 @@ def test_nothing_is_overwritten_unasked(folder, tmp_path):
     assert set(load_dataset(tmp_path / "out")["train"]["index"]) == {1}, "a stale cache"
 
 
+@pytest.mark.parametrize(
+    ("name", "format"), [("out", "parquet"), ("out", "minari"), ("clicks-v0", "minari")]
+)
+def test_force_spares_what_was_put_into_an_export(folder, tmp_path, name, format):
+    arguments = "export", folder, "-o", tmp_path / name, "--format", format, "--force"
+    run(*arguments)
+    (tmp_path / name / ".DS_Store").touch()
+    run(*arguments)
+    write_episodes(tmp_path / name / "data" / "more")
+    before = files_in(tmp_path)
+    assert "it holds data/more/" in run(*arguments, status=1).stderr
+    assert files_in(tmp_path) == before
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_failure_or_ctrl_c_leaves_nothing(corpus, tmp_path, background, jobs):
     arguments = "export", corpus, "-o", tmp_path / "out", "--level", "frames", "--jobs", jobs

@@ -4,23 +4,12 @@ import sys
 
 import pytest
 
-from tests.support import ROOT, run
+from tests.support import ROOT, record_scripted, run
 
 
 @pytest.mark.slow
 def test_a_model_cloned_from_an_export_beats_random(tmp_path):
-    run(
-        "record",
-        "click-test-2",
-        "--agent",
-        "scripted",
-        "--seed",
-        0,
-        "-n",
-        120,
-        "-o",
-        tmp_path / "r",
-    )
+    record_scripted("click-test-2", 120, tmp_path / "r")
     run("export", tmp_path / "r", "-o", tmp_path / "clicks")
     example = [sys.executable, ROOT / "examples/behaviour_cloning.py", tmp_path / "clicks"]
     cloned, random = map(int, re.findall(r"(\d+)%", subprocess.check_output(example, text=True)))

@@ -4,8 +4,9 @@ import shutil
 import pytest
 from PIL import Image
 
+import wobdemo
 from benchmarks.fidelity import RandomInput, record
-from tests.support import eventually, json_lines, run, shared
+from tests.support import eventually, json_lines, record_scripted, run, shared
 from tests.support.person import AtThePage
 from tests.support.recordings import blocks_of, fbs
 from wobdemo import tasks
@@ -15,19 +16,7 @@ from wobdemo.replay.pool import replay_all
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     folder = tmp_path_factory.mktemp("original")
-    run(
-        "record",
-        "click-test",
-        "enter-text",
-        "--agent",
-        "scripted",
-        "-n",
-        4,
-        "--seed",
-        0,
-        "-o",
-        folder,
-    )
+    record_scripted("click-test enter-text", 4, folder)
     return folder
 
 
@@ -69,6 +58,17 @@ def test_an_altered_seed_or_reward_fails(copy, task, change, reason):
     altered, intact, _ = json_lines("replay", folder, status=1)
     assert (altered["status"], intact["status"]) == ("mismatch", "match")
     assert reason in altered["reason"]
+
+
+def test_a_mismatch_names_what_has_changed_since(copy):
+    def change(start, end, body):
+        assert start["version"] == wobdemo.__version__
+        start.update(version="0.0.1", browser="1.2.3.4")
+        end.update(raw_reward=0.5)
+
+    alter_first(folder := copy("ClickTest"), change)
+    reason = json_lines("replay", folder, status=1)[0]["reason"]
+    assert reason.endswith("(changed since the recording: wobdemo, browser)")
 
 
 def test_an_altered_click_fails_and_shows_where(copy):

@@ -68,6 +68,11 @@ def run(*arguments, status=0, prefix=(), **options):
     return done
 
 
+def record_scripted(tasks, count, folder):
+    run("record", *tasks.split(), "--agent", "scripted", "--seed", 0, "-n", count, "-o", folder)
+    return folder
+
+
 def json_lines(*arguments, **options):
     return [json.loads(line) for line in run(*arguments, "--json", **options).stdout.splitlines()]
 

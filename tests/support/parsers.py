@@ -1,13 +1,19 @@
 """Each parser as a function of bytes, with sound input to start from. For fuzzing."""
 
 import contextlib
+import gzip
 import itertools
 import json
+import os
+import shutil
 import struct
+import time
 import zlib
+from pathlib import Path
 
 import wobdemo
 import wobdemo.formats.stanford.drawing  # Imported here so that the fuzzer sees into it.
+from tests.support import ROOT
 from tests.support.recordings import (
     done,
     fill,
@@ -20,8 +26,8 @@ from tests.support.recordings import (
 )
 from wobdemo.episode import describe
 from wobdemo.errors import collecting_warnings
-from wobdemo.export.rows import Shape, rows_of
 from wobdemo.formats.loading import load
+from wobdemo.gestures.gesture import action_of, target_of
 from wobdemo.rfb.client_messages import read_client_message
 from wobdemo.rfb.decoder import Decoder
 from wobdemo.rfb.encoder import Encoder
@@ -35,7 +41,8 @@ def read_everything(path):
         for episode in load(path)[:4]:
             json.dumps(describe(episode), allow_nan=False, ensure_ascii=False).encode()
             list(itertools.islice(episode.steps(2), 6))
-            rows_of(episode, 0, Shape())
+            for gesture in episode.gestures():
+                json.dumps([action_of(gesture), target_of(gesture)], ensure_ascii=False).encode()
 
 
 class Rfb:
@@ -145,4 +152,42 @@ class Stanford:
         read_everything(self.path)
 
 
-TARGETS = {"rfb": Rfb, "fbs": Fbs, "rewards": Rewards, "stanford": Stanford}
+class Extras:
+    """The files that only our recordings have. The first byte chooses one."""
+
+    def __init__(self, folder):
+        self.folder = shutil.copytree(ROOT / "tests/data/format-1", folder / "r")
+        self.sound = {
+            self.folder / name: (self.folder / name).read_bytes()
+            for name in ("wobdemo.json", "marks.jsonl", "dom.jsonl.gz")
+        }
+        *texts, doms = self.sound.values()
+        texts.append(b"".join(gzip.decompress(doms).splitlines(True)[:5]))
+        self.seeds = [bytes([n]) + data for n, data in enumerate(texts)]
+
+    def parse(self, data):
+        for number, (path, sound) in enumerate(self.sound.items()):
+            content = data[1:]
+            if path.suffix == ".gz":
+                content = b"".join(gzip.compress(line, 1) for line in content.splitlines(True))
+            path.write_bytes(content if data and data[0] % 3 == number else sound)
+        read_everything(self.folder)
+
+
+class Archive:
+    def __init__(self, folder):
+        self.path = folder / "a.zip"  # Its content decides how it is read.
+        inside = Fbs(folder).folder
+        kinds = "zip", "tar", "gztar"
+        made = [Path(shutil.make_archive(folder / kind, kind, inside)) for kind in kinds]
+        self.seeds = [path.read_bytes() for path in made]
+
+    def parse(self, data):
+        self.path.write_bytes(data)
+        os.utime(self.path, ns=(0, time.time_ns()))  # The file system's own clock is too coarse.
+        read_everything(self.path)
+
+
+TARGETS = {
+    target.__name__.lower(): target for target in (Rfb, Fbs, Rewards, Stanford, Extras, Archive)
+}

@@ -47,9 +47,10 @@ class _Commands(click.Group):
 @click.pass_context
 def main(ctx: click.Context) -> None:
     """Record, replay and render demonstrations of MiniWoB tasks."""
-    # numpy would start a busy thread on every core, for algebra that only a user's agent needs.
-    if ctx.invoked_subcommand != "record":
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if ctx.invoked_subcommand == "record":  # The user's own agent may run here.
+        return
+    # numpy would start a busy thread on every core, for algebra that nothing of ours needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage. Searching them, then and at the exit, is time lost.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

@@ -53,7 +53,7 @@ class Seating:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        notice = f"{count(len(self._plan.kept), 'episode')} saved. You can close this window."
+        notice = f"{count(self._plan.kept, 'episode')} saved. You can close this window."
         if isinstance(error, WobdemoError):
             notice = str(error)
         with self._servers:

@@ -103,5 +103,5 @@ class Person:
             case "finish":
                 session.stop()
             case "discard" | "restore" if 0 <= command.number < len(results):
-                results[command.number].mark(command.name == "discard")
+                session.plan.mark(command.number, command.name == "discard")
                 self.publish_progress(session.plan)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,11 @@ from wobdemo.export.rows import Shape
 from wobdemo.export.shards import Written, cut, write_shard
 from wobdemo.export.workers import workers
 from wobdemo.files import remove, staged
+
+_EXPORTED = re.compile(
+    r"README\.md|data/(train|validation)-\d+-of-\d+\.parquet"
+    r"|((train|validation)-v0/)?data/((\d+/)?metadata\.json|\d+/part-\d+\.arrow)"
+)
 
 
 @dataclass(frozen=True)
@@ -111,5 +117,20 @@ def _check_free(output: Path, force: bool) -> None:
             f"{output}: it exists and is no earlier export, so even --force leaves it alone."
             " Choose another name."
         )
+    if added := _added_to(output):
+        raise WobdemoError(
+            f"{output}: it holds {added}, which no export wrote, so even --force leaves it alone."
+            " Move that away, or choose another name."
+        )
     if not force:
         raise WobdemoError(f"{output}: it exists. Choose another name, or replace it with --force.")
+
+
+def _added_to(output: Path) -> str | None:
+    """A file that replacing the export would destroy, such as a recording or a Git history."""
+    for folder, _, names in os.walk(output):
+        for name in names:
+            path = Path(folder, name).relative_to(output).as_posix()
+            if not _EXPORTED.fullmatch(path) and not name.startswith(("._", ".DS_Store")):
+                return path
+    return None

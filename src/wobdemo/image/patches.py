@@ -82,7 +82,7 @@ def _block_making_eps(tree: ast.Module) -> list[ast.stmt] | None:
 
 PATCHES: dict[str, dict[str, Edit]] = {
     "gym-demonstration/gym_demonstration/event_readers.py": {
-        "read v0.env.reward": _swap("if method == 'env.reward':", "if 'env.reward' in method:"),
+        "read v0.env.reward": _swap("if method == 'env.reward':", "if 'env.reward' in method:")
     },
     "gym-demonstration/bin/wob_video.py": {
         "take one --logfile-dir": _swap(

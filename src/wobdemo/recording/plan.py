@@ -23,14 +23,16 @@ class Plan:
         """Each task's seeds count up from `setup.seed`. `earlier` episodes count toward `quota`."""
         self.tasks = list(tasks)
         self.results: list[Result] = []
+        self.kept = 0
+        """How many results are complete and not discarded."""
         self._setup, self._episodes, self._quota = setup, episodes, quota
         self._turn = 0
         self._next_seed = {task.name: setup.seed for task in tasks}
-        self._earlier_successes: Counter[str] = Counter()
+        self._successes: Counter[str] = Counter()
         self._seeds_done: set[tuple[str, int | None]] = set()
         for episode in earlier:
             if episode.complete:
-                self._earlier_successes[episode.task] += episode.outcome == "success"
+                self._successes[episode.task] += episode.outcome == "success"
                 self._seeds_done.add((episode.task, episode.seed))
 
     @property
@@ -38,30 +40,24 @@ class Plan:
         return self._quota is not None and self._episodes is None
 
     @property
-    def kept(self) -> list[Result]:
-        return [result for result in self.results if result.complete and not result.discarded]
-
-    @property
     def progress(self) -> tuple[int, int | None]:
         """How many episodes count so far, and how many are wanted."""
         if self._quota is None:
-            return len(self.kept), self._episodes
-        successes = self._successes()
-        names = {task.name for task in self.tasks}
-        return sum(min(self._quota, successes[name]) for name in names), self._quota * len(names)
+            return self.kept, self._episodes
+        done = sum(min(self._quota, self._successes[name]) for name in self._next_seed)
+        return done, self._quota * len(self._next_seed)
 
     @property
     def finished(self) -> bool:
         done, goal = self.progress
-        enough_episodes = self._episodes is not None and len(self.kept) >= self._episodes
+        enough_episodes = self._episodes is not None and self.kept >= self._episodes
         return enough_episodes or (goal is not None and done >= goal)
 
     def next_turn(self) -> tuple[Task, Setup]:
-        successes = self._successes()
         while True:
             task = self.tasks[self._turn % len(self.tasks)]
             self._turn += 1
-            if self._quota is None or successes[task.name] < self._quota:
+            if self._quota is None or self._successes[task.name] < self._quota:
                 break
         seed = self._next_seed[task.name]
         while (task.name, seed) in self._seeds_done:
@@ -69,9 +65,20 @@ class Plan:
         self._next_seed[task.name] = seed + 1
         return task, self._setup._replace(seed=seed)
 
-    def _successes(self) -> Counter[str]:
-        now = Counter(result.task for result in self.kept if result.outcome == "success")
-        return now + self._earlier_successes
+    def add(self, result: Result) -> None:
+        self.results.append(result)
+        self._count(result, 1)
+
+    def mark(self, number: int, discarded: bool) -> None:
+        result = self.results[number]
+        if result.discarded != discarded:
+            result.mark(discarded)
+            self._count(result, -1 if discarded else 1)
+
+    def _count(self, result: Result, change: int) -> None:
+        if result.complete:
+            self.kept += change
+            self._successes[result.task] += change * (result.outcome == "success")
 
 
 def random_seed() -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable
 from typing import Protocol
 
@@ -45,6 +46,7 @@ class Session:
         self._deadline = time.monotonic() + (seconds or math.inf)
         self._report = report
         self._crashes = 0
+        self._failures: Counter[str] = Counter()
         self._turn: tuple[Task, Setup] | None = None
 
     def stop(self) -> None:
@@ -87,18 +89,16 @@ class Session:
             raise
         finally:
             if result := self._recorder.finish(take, counts):
-                self.plan.results.append(result)
+                self.plan.add(result)
                 self._report(result)
-        self._check_for_hope(task.name)
+        self._check_for_hope(task.name, result is not None and result.outcome == "success")
 
-    def _check_for_hope(self, task: str) -> None:
+    def _check_for_hope(self, task: str, succeeded: bool) -> None:
         """A program that never succeeds would fill the disk on its way to a quota."""
         if self._demonstrator.source == "human" or not self.plan.needs_successes:
             return
-        recent = [one for one in self.plan.results if one.task == task][-_MAX_FAILURES_IN_A_ROW:]
-        if len(recent) == _MAX_FAILURES_IN_A_ROW and all(
-            one.outcome != "success" for one in recent
-        ):
+        self._failures[task] = 0 if succeeded else self._failures[task] + 1
+        if self._failures[task] >= _MAX_FAILURES_IN_A_ROW:
             raise WobdemoError(
                 f"The agent failed {task} {_MAX_FAILURES_IN_A_ROW} times in a row, so the quota is"
                 " out of reach. Mend the agent, or use --episodes in place of --quota."

@@ -17,6 +17,7 @@ from wobdemo.runtimes.browser.runtime import BrowserRuntime
 # Through a network, input reached the task a little after the time at which it was stored.
 _NETWORK_SLACK_MS = 500
 _SURROUNDINGS = {
+    "version": "wobdemo",
     "browser": "browser",
     "miniwob": "miniwob",
     "page_sha256": "page",
@@ -113,7 +114,9 @@ def _fault(episode: Episode, rerun: Rerun) -> str | None:
 
 def _changed_surroundings(recorded: Opening, now: Opening) -> list[str]:
     return [
-        name for key, name in _SURROUNDINGS.items() if getattr(recorded, key) != getattr(now, key)
+        name
+        for key, name in _SURROUNDINGS.items()
+        if getattr(recorded, key) not in (None, getattr(now, key))
     ]
 
 

@@ -46,11 +46,14 @@ def fill(hand: Hand, field: Node, text: str) -> None:
     hand.type(text)
 
 
-def scroll_to(hand: Hand, pane: Node, find: Callable[[Node], Node]) -> Node:
-    """Turns the wheel over `pane` until the middle of what `find` gives is in view."""
+def scroll_to(hand: Hand, pane: Node, find: Callable[[Node], Node], hidden: int = 0) -> Node:
+    """Turns the wheel over `pane` until the middle of what `find` gives is in view.
+
+    `hidden` is how many pixels at the pane's foot a scrollbar covers.
+    """
     while True:
         _, middle = (node := find(hand.page)).centre
-        if pane.top + 4 <= middle <= pane.bottom - 4:
+        if pane.top + 4 <= middle <= pane.bottom - 4 - hidden:
             return node
         if not pane.holds(*hand.place):
             hand.move(pane)

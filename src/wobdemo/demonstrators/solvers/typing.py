@@ -96,7 +96,7 @@ def book_flight(hand: Hand) -> None:
     figures = [[int(n) for n in re.findall(r"\d+", node.text)] for node in hand.page.all(shown)]
     best = figures.index(min(figures))
     pane = hand.page.one("#area")
-    hand.click(scroll_to(hand, pane, lambda page: page.all(".flight-price")[best]))
+    hand.click(scroll_to(hand, pane, lambda page: page.all(".flight-price")[best], hidden=18))
 
 
 def _take_suggestion(hand: Hand, *patterns: str) -> None:

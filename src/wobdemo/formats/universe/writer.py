@@ -16,7 +16,7 @@ from wobdemo import task_names
 from wobdemo.dom import Dom
 from wobdemo.episode import Ending, Opening
 from wobdemo.events import Event, PointerEvent
-from wobdemo.files import staged, sync_folder
+from wobdemo.files import staged, sync_folder, sync_to_the_medium
 from wobdemo.formats.universe import doms, fbs, layout
 from wobdemo.formats.universe.manifest import Manifest
 from wobdemo.rfb.client_messages import SetEncodings, UpdateRequest, encode_client_message
@@ -97,7 +97,7 @@ class RecordingWriter:
         )
         said = {"text": {"info": f"done! reward={ending.reward or 0:.2f}"}}
         self._append(layout.REWARDS, rows + self._row(ending.time_ms, "text", said))
-        os.fsync(self._files[layout.REWARDS])
+        sync_to_the_medium(self._files[layout.REWARDS])
         self._origin_ms = self._last_ms + _GAP_MS
         self._release()  # With 130 tasks taking turns, there would be too many open files.
 

@@ -10,7 +10,7 @@ import itertools
 import json
 import os
 import re
-import select
+import selectors
 import shutil
 import signal
 import subprocess
@@ -54,8 +54,9 @@ class DevTools:
         assert self._process.stdin
         assert self._process.stdout
         self._to, self._from = self._process.stdin.fileno(), self._process.stdout.fileno()
-        self._readable = select.poll()
-        self._readable.register(self._from, select.POLLIN)
+        # Some builds for macOS lack poll.
+        self._readable = getattr(selectors, "PollSelector", selectors.SelectSelector)()
+        self._readable.register(self._from, selectors.EVENT_READ)
         self._finalizer = weakref.finalize(
             self, _stop, self._process, self._log, profile, os.getpid()
         )
@@ -103,7 +104,7 @@ class DevTools:
 
     def receive(self, seconds: float) -> bool:
         """Handles what arrives next. False if nothing does in time."""
-        if not self._readable.poll(seconds * 1000):
+        if not self._readable.select(seconds):
             return False
         if not (data := os.read(self._from, 1 << 18)):
             raise self._lost("has quit")

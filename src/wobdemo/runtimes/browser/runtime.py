@@ -120,7 +120,8 @@ class BrowserRuntime:
             setup.data_mode,
             time_limit_ms,
             setup.epoch_ms,
-            miniwob=_miniwob_version(),
+            version=_version_of("wobdemo"),
+            miniwob=_version_of("miniwob"),
             browser=self.browser.version,
             page=None if task.built_in else str(task.page),
             page_sha256=page_sha256,
@@ -189,7 +190,7 @@ class BrowserRuntime:
 
 
 @functools.cache
-def _miniwob_version() -> str:
+def _version_of(package: str) -> str:
     import importlib.metadata
 
-    return importlib.metadata.version("miniwob")
+    return importlib.metadata.version(package)
