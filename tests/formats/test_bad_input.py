@@ -139,3 +139,12 @@ def test_a_time_jump_among_thousands_of_small_blocks_is_found(tmp_path, sound):
     with pytest.warns(wobdemo.RecordingWarning, match="client.fbs: damaged .* the time jumps"):
         (episode,) = wobdemo.load(folder)
     assert [event.x for _, event in episode.events()] == [n % 160 for n in range(sound)]
+
+
+def test_a_zip_member_with_no_name_is_damage(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("NAME", "text")
+    data = (tmp_path / "a.zip").read_bytes()
+    (tmp_path / "a.zip").write_bytes(data.replace(b"NAME", b"\0AME"))
+    with pytest.raises(wobdemo.WobdemoError, match=r"a\.zip: .* a member has no name"):
+        wobdemo.load(tmp_path / "a.zip")

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import tarfile
 import zipfile
@@ -6,7 +7,14 @@ import zipfile
 import pytest
 
 import wobdemo
-from tests.support.recordings import contents, write_episodes
+from tests.support.recordings import (
+    contents,
+    instruction,
+    pointer,
+    reward,
+    write_2017,
+    write_episodes,
+)
 from wobdemo.formats import inflating
 from wobdemo.rfb.wire import Encoding
 
@@ -135,3 +143,22 @@ def test_lost_lines_are_noticed_and_mislabel_nothing(folder, lost):
     (folder / "rewards.demo").write_text("".join(line for line in lines if lost not in line))
     with pytest.warns(wobdemo.RecordingWarning, match="lines are missing"):
         assert -1 not in [episode.raw_reward for episode in wobdemo.load(folder)]
+
+
+def test_an_archive_packed_anew_is_not_mistaken_for_the_old_one(tmp_path):
+    archive, rows = tmp_path / "a.tar", [instruction(1, "A"), reward(2, 1)]
+    for x in (20, 30):  # Nothing else differs, so every member keeps its place and size.
+        folder = write_2017(tmp_path / str(x), rows, inputs=[(1500, pointer(x, 80))])
+        with tarfile.open(archive, "w") as tar:
+            tar.add(folder, "r")
+        os.utime(archive, (x, x))
+        assert [event.x for _, event in wobdemo.load(archive)[0].events()] == [x - 10]
+
+
+@pytest.mark.parametrize("name", ["server.fbs", "client.fbs"])
+@pytest.mark.parametrize("share", [0, 0.5, 0.9])
+def test_a_file_cut_after_loading_is_an_error_and_no_frozen_picture(folder, name, share):
+    episodes = wobdemo.load(folder)
+    os.truncate(folder / name, int(share * (folder / name).stat().st_size))
+    with pytest.raises(wobdemo.WobdemoError, match="cut short since it was listed"):
+        [contents(episode) for episode in episodes]

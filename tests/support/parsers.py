@@ -24,7 +24,7 @@ from tests.support.recordings import (
     write_2017,
     write_episodes,
 )
-from wobdemo.episode import describe
+from wobdemo.episode import bare_gestures, describe
 from wobdemo.errors import collecting_warnings
 from wobdemo.formats.loading import load
 from wobdemo.gestures.gesture import action_of, target_of
@@ -40,8 +40,9 @@ def read_everything(path):
     with collecting_warnings(), contextlib.suppress(wobdemo.WobdemoError):
         for episode in load(path)[:4]:
             json.dumps(describe(episode), allow_nan=False, ensure_ascii=False).encode()
-            list(itertools.islice(episode.steps(2), 6))
-            for gesture in episode.gestures():
+            if episode.index or episode.demonstrator is None:  # Our first frame is a whole screen.
+                list(itertools.islice(episode.steps(2), 6))
+            for gesture in bare_gestures(episode):
                 json.dumps([action_of(gesture), target_of(gesture)], ensure_ascii=False).encode()
 
 

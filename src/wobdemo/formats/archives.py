@@ -17,19 +17,16 @@ _UNKNOWN_SIZE = 1 << 62
 
 def members(path: str) -> dict[str, Blob]:
     """The regular files by their names inside. Links are left out: a file counts once."""
-    import tarfile
-    import zipfile
-
     found: dict[str, Blob] = {}
     try:
         with open(path, "rb") as file:
-            magic = file.read(2)
+            magic, modified_ns = file.read(2), os.fstat(file.fileno()).st_mtime_ns
         # By content, since browsers sometimes unzip a .tar.gz and keep its name.
         entries = _zip(path) if magic == b"PK" else _tar(path, gzipped=magic == b"\x1f\x8b")
         for name, container, offset, size in entries:
             name = posixpath.normpath(name.replace("\\", "/")).lstrip("/")
-            found[name] = Blob(f"{path}!{name}", container, offset, size)
-    except (OSError, ValueError, struct.error, tarfile.TarError, zipfile.BadZipFile) as error:
+            found[name] = Blob(f"{path}!{name}", container, offset, size, modified_ns)
+    except Exception as error:  # On damage, tarfile and zipfile raise errors of every kind.
         message = f"{path}: the archive cannot be read to its end: {cause_of(error)}."
         if not found:
             raise WobdemoError(f"{message} Get a whole copy, or unpack it yourself.") from None
@@ -61,11 +58,9 @@ def _zip(path: str) -> Iterator[_Entry]:
 
     modified_ns = os.stat(path).st_mtime_ns
     with open(path, "rb") as file:
-        try:
-            listing = zipfile.ZipFile(file).infolist()
-        except NotImplementedError as error:
-            raise zipfile.BadZipFile(error) from None
-        for member in listing:
+        for member in zipfile.ZipFile(file).infolist():
+            if not member.filename:
+                raise zipfile.BadZipFile("a member has no name")
             if member.is_dir() or member.external_attr >> 28 == 0o12:  # A symbolic link.
                 continue
             if member.flag_bits & 1:

@@ -71,7 +71,11 @@ def copy_from_table(hand: Hand) -> None:
 def use_autocomplete(hand: Hand) -> None:
     start, *end = re.findall('"(.*?)"', hand.instruction)
     fill(hand, hand.page.one("#tags"), start)
-    _take_suggestion(hand, f"^{re.escape(start)}", f"{re.escape(''.join(end))}$")
+    items = _suggestions(hand, f"^{re.escape(start)}", f"{re.escape(''.join(end))}$")
+    if items[-1].top >= 0 and items[-1].bottom <= 208:
+        hand.click((items[-1].left + 12, items[-1].centre[1]))
+    else:
+        _go_down_and_enter(hand, len(items))
     submit(hand)
 
 
@@ -82,7 +86,8 @@ def book_flight(hand: Hand) -> None:
     )
     for field, place in (("#flight-from", origin), ("#flight-to", destination)):
         fill(hand, hand.page.one(field), place[:14])
-        _take_suggestion(hand, re.escape(place))
+        # By keys, since a pointer that passes over this list makes it wrap and scroll.
+        _go_down_and_enter(hand, len(_suggestions(hand, re.escape(place))))
     hand.click(hand.page.one("#datepicker"))
     hand.wait(500, 700)
     for _ in range(12 - int(month)):  # The calendar opens on its last month, December.
@@ -99,22 +104,14 @@ def book_flight(hand: Hand) -> None:
     hand.click(scroll_to(hand, pane, lambda page: page.all(".flight-price")[best], hidden=18))
 
 
-def _take_suggestion(hand: Hand, *patterns: str) -> None:
-    def fits(item: Node) -> bool:
-        return all(re.search(pattern, item.text) for pattern in patterns)
-
+def _suggestions(hand: Hand, *patterns: str) -> list[Node]:
+    """The list's items, down to the first that fits."""
     hand.wait(400, 600)
-    menu = hand.wait_for(lambda page: page.first(".ui-autocomplete"))
-    items = menu.all(".ui-menu-item-wrapper")
-    place = next((n for n, item in enumerate(items) if fits(item)), 0)
-    if items[place].top >= 0 and items[place].bottom <= min(208, menu.bottom):
-        hand.move((items[place].left + 12, items[place].centre[1]))
-        # Passing over a half-hidden item scrolls the list, and then keys are the surer way.
-        if hand.page.one(f"#{items[place].id}").holds(*hand.place):
-            return hand.click()
-    hand.move((hand.place[0], 20))  # Out of the list, whose hovered item would be the start.
-    for _ in range(len(items) + 1):
-        hand.chord("down")
-        if (active := hand.page.first(".ui-state-active")) and fits(active):
-            break
-    hand.chord("enter")
+    items = hand.wait_for(lambda page: page.first(".ui-autocomplete")).all(".ui-menu-item-wrapper")
+    fits = [all(re.search(pattern, item.text) for pattern in patterns) for item in items]
+    return items[: fits.index(True) + 1]
+
+
+def _go_down_and_enter(hand: Hand, steps: int) -> None:
+    for name in [*["down"] * steps, "enter"]:
+        hand.chord(name)

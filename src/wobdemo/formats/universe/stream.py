@@ -9,6 +9,8 @@ import numpy as np
 from wobdemo.formats.universe.fbs import Numbers, Position, blocks_in
 from wobdemo.formats.universe.survey import Survey
 
+_CHANGED = "a file has been cut short since it was listed"
+
 
 class Stream:
     """The bytes in a surveyed file's sound blocks, from some position on."""
@@ -53,10 +55,12 @@ class Stream:
         if self._next_block >= self._end:
             raise EOFError
         length = int.from_bytes(self._file.read(4))
-        if self._next_block + length + 8 > self._end or not length:  # Changed since the survey.
+        if self._next_block + length + 8 > self._end:
             raise EOFError
-        self._data = self._file.read(length)
-        self.time_ms = int.from_bytes(self._file.read(4))
+        self._data, stamp = self._file.read(length), self._file.read(4)
+        if not length or len(stamp) < 4:
+            raise OSError(_CHANGED)
+        self.time_ms = int.from_bytes(stamp)
         self._block = self._next_block
         self._next_block += length + 8
 
@@ -85,7 +89,9 @@ def read_run(file: BinaryIO, surveyed: Survey, block: int, size: int) -> Run:
     file.seek(block)
     length = int.from_bytes(file.read(4))
     file.seek(block)
-    window = file.read(max(0, min(max(size, length + 8), surveyed.end - block)))
+    size = max(0, min(max(size, length + 8), surveyed.end - block))
+    if len(window := file.read(size)) < size:
+        raise OSError(_CHANGED)
     ends, times = blocks_in(window)
     is_data = np.ones(len(window) + 4, bool)
     is_data[:4] = is_data[ends[:, None] + np.arange(-4, 4)] = False  # Lengths and times.

@@ -76,9 +76,10 @@ class Recording:
     def reading(self) -> Iterator[None]:
         try:
             yield
-        except OSError as error:
+        except (OSError, EOFError) as error:
+            name = getattr(error, "filename", None) or self.path
             raise WobdemoError(
-                f"{error.filename or self.path}: cannot be read: {cause_of(error)}."
+                f"{name}: cannot be read: {cause_of(error)}."
                 " If it was moved or changed, load it again."
             ) from None
 
