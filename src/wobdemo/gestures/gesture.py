@@ -27,16 +27,12 @@ class Element:
     """Left, top, width and height."""
     id: str = ""
 
-    @classmethod
-    def of(cls, node: Node | None) -> Element | None:
-        if node is None:
-            return None
-        return cls(
-            node.tag,
-            node.all_text[:_MAX_TEXT],
-            (node.left, node.top, node.width, node.height),
-            node.id,
-        )
+
+def element_of(node: Node | None) -> Element | None:
+    if node is None:
+        return None
+    box = node.left, node.top, node.width, node.height
+    return Element(node.tag, node.all_text[:_MAX_TEXT], box, node.id)
 
 
 @dataclass(frozen=True, kw_only=True)

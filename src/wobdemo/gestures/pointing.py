@@ -8,7 +8,7 @@ from typing import Any
 
 from wobdemo import events
 from wobdemo.dom import Node
-from wobdemo.gestures.gesture import Element, Gesture, Point
+from wobdemo.gestures.gesture import Gesture, Point, element_of
 from wobdemo.gestures.strokes import Stroke
 
 SHAKE_PIXELS = 5
@@ -45,7 +45,7 @@ def take_scroll(queue: deque[Stroke]) -> list[Gesture]:
 
 
 def _gesture(stroke: Stroke, **details: Any) -> Gesture:
-    (x, y), target = stroke.path[0], Element.of(stroke.target)
+    (x, y), target = stroke.path[0], element_of(stroke.target)
     button, time = stroke.name or "left", stroke.time_ms / 1000
     return Gesture(
         time=time, x=x, y=y, button=button, modifiers=stroke.modifiers, target=target, **details

@@ -6,7 +6,7 @@ import itertools
 from collections import deque
 
 from wobdemo.dom import Node
-from wobdemo.gestures.gesture import Element, Gesture, Kind
+from wobdemo.gestures.gesture import Gesture, Kind, element_of
 from wobdemo.gestures.strokes import Stroke
 
 _EDITS = {
@@ -93,5 +93,5 @@ def _take_singly(queue: deque[Stroke], count: int) -> list[Gesture]:
 
 
 def _gesture(first: Stroke, kind: Kind, text: str, keys: tuple[str, ...]) -> Gesture:
-    target = Element.of(first.target)
+    target = element_of(first.target)
     return Gesture(kind=kind, time=first.time_ms / 1000, text=text, keys=keys, target=target)

@@ -21,7 +21,7 @@ from wobdemo.formats.stanford.actions import (
     scrolls_in,
 )
 from wobdemo.formats.stanford.content import content_key, content_of
-from wobdemo.gestures.gesture import Element, Gesture
+from wobdemo.gestures.gesture import Gesture, element_of
 from wobdemo.screen import SCREEN, TASK, TASK_ON_SCREEN, Area, Box, Frame
 
 _FLIGHT = Box(0, 0, 375, 667)
@@ -74,14 +74,11 @@ class StanfordTrack:
             placed = Node(transformed(pane.fields, *self._placement))
             x, y = self._place(*pane.centre)
             dy = round(shift * self._placement[0])
-            time, target = state.time_ms / 1000, Element.of(placed)
+            time, target = state.time_ms / 1000, element_of(placed)
             gestures.append(Gesture(kind="scroll", time=time, x=x, y=y, dy=dy, target=target))
         for state, field, value in keyless_entries(once_each(states)):
-            time, target = (
-                state.time_ms / 1000,
-                Element.of(Node(transformed(field.fields, *self._placement))),
-            )
-            gestures.append(Gesture(kind="type", time=time, text=value, target=target))
+            time, placed = state.time_ms / 1000, Node(transformed(field.fields, *self._placement))
+            gestures.append(Gesture(kind="type", time=time, text=value, target=element_of(placed)))
         return gestures
 
     def frames_at(self, times: Iterable[float]) -> Iterator[Frame]:
