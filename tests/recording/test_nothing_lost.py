@@ -118,13 +118,13 @@ def test_a_crashed_browser_costs_one_episode(background, new_page, runtime, tmp_
 
 
 def test_a_closed_tab(background, new_page, tmp_path):
-    command = background("record", "click-test", "--time-limit", 2, "--no-open", "-o", tmp_path)
+    command = background("record", "click-test", "--time-limit", 60, "--no-open", "-o", tmp_path)
     person = AtThePage(new_page(), command.wait_for("http://"))
     person.start()
     person.click((5, 5))
     person.page.close()
     command.wait_for(": incomplete")
-    time.sleep(2.2)
+    time.sleep(1.5)  # Long enough for a next episode to begin, which none may.
     command.finish(signal=signal.SIGHUP)
     assert [(e.complete, e.outcome) for e in wobdemo.load(tmp_path)] == [(False, "unknown")]
 
@@ -132,16 +132,19 @@ def test_a_closed_tab(background, new_page, tmp_path):
 def test_a_suspended_recorder_takes_no_time_from_the_person(
     background, new_page, runtime, tmp_path
 ):
-    options = "--seed", 0, "-n", 1, "--time-limit", 3, "--no-open", "-o", tmp_path
+    options = "--seed", 0, "-n", 1, "--time-limit", 60, "--no-open", "-o", tmp_path
     command = background("record", "click-test", *options)
     person = AtThePage(new_page(), command.wait_for("http://"))
+    button, began = preview(runtime, "click-test", 0)[1].one("button"), time.monotonic()
     person.start()
     person.click((5, 5))
     command.process.send_signal(signal.SIGSTOP)
     time.sleep(3.2)
     command.process.send_signal(signal.SIGCONT)
-    person.click(preview(runtime, "click-test", 0)[1].one("button"))
+    person.click(button)
+    passed = time.monotonic() - began
     assert_reported_are_safe(command.finish(), tmp_path)
+    assert wobdemo.load(tmp_path)[0].duration < passed - 3
 
 
 def test_a_clock_that_jumps(background, new_page, runtime, tmp_path):

@@ -126,10 +126,11 @@ class DevTools:
     def _lost(self, how: str) -> RuntimeLost:
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 4000))
         said = self._log.read().decode(errors="replace")
-        if "No usable sandbox" in said:
+        if re.search("No usable sandbox|FATAL.*(sandbox|zygote_host)", said):
             return RuntimeLost(
-                "The browser cannot start its sandbox on this system. Install the system's own"
-                " Chromium with its sandbox package, or set WOBDEMO_NO_SANDBOX=1."
+                "The browser cannot start its sandbox on this system. In a container, set"
+                " WOBDEMO_NO_SANDBOX=1. Elsewhere, do that or install the system's own Chromium"
+                " with its sandbox package."
             )
         fatal = [line[:300] for line in said.splitlines() if re.search("FATAL|error while", line)]
         words = f" It said: {fatal[-1]}" if fatal else ""
