@@ -11,20 +11,14 @@ from wobdemo.runtimes.browser.finder import find_browser
 PLAYWRIGHT = [sys.executable, "-m", "playwright"]
 AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 # Liberation has the metrics of Arial, for which the task pages are laid out.
+# Playwright, with which the tests act as a person, needs libatomic, and minimal systems lack it.
+DEBIAN = ["chromium-headless-shell", "fonts-liberation", "libatomic1"]
 PACKAGES = {
     "apt-get": [
         [*AS_ROOT, "apt-get", "update", "-qq"],
-        [
-            *AS_ROOT,
-            "apt-get",
-            "install",
-            "-y",
-            "-qq",
-            "chromium-headless-shell",
-            "fonts-liberation",
-        ],
+        [*AS_ROOT, "apt-get", "install", "-y", "-qq", *DEBIAN],
     ],
-    "dnf": [[*AS_ROOT, "dnf", "install", "-y", "chromium", "liberation-fonts"]],
+    "dnf": [[*AS_ROOT, "dnf", "install", "-y", "chromium", "liberation-fonts", "libatomic"]],
     "pacman": [[*AS_ROOT, "pacman", "-S", "--noconfirm", "chromium", "ttf-liberation"]],
     "brew": [["brew", "install", "--cask", "google-chrome"]],
 }

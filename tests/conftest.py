@@ -1,12 +1,13 @@
 import contextlib
 import itertools
 import subprocess
+import sys
 import tarfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import Background, require_program, shared
+from tests.support import Background, require, require_program, shared
 from wobdemo.runtimes.browser.finder import find_browser
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 
@@ -90,6 +91,8 @@ def spawn():
 def second_browser():
     from playwright.sync_api import sync_playwright
 
+    tried = subprocess.run([sys.executable, "-m", "playwright", "--version"], capture_output=True)
+    require(tried.returncode == 0, f"Playwright does not run: {tried.stderr.decode()[-200:]}")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_browser().path)
         yield browser

@@ -118,7 +118,11 @@ def test_a_crashed_browser_costs_one_episode(background, new_page, runtime, tmp_
 
 
 def test_a_closed_tab(background, new_page, tmp_path):
-    command = background("record", "click-test", "--time-limit", 60, "--no-open", "-o", tmp_path)
+    arguments = "record", "click-test", "--time-limit", 60, "--no-open", "-o", tmp_path
+    # If the tests run under nohup, the command would inherit its deafness to a hang-up.
+    command = background(
+        *arguments, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    )
     person = AtThePage(new_page(), command.wait_for("http://"))
     person.start()
     person.click((5, 5))
