@@ -50,6 +50,12 @@ def replay(work):
     row("`replay` of human-paced episodes, whole process", "real time", ours, real_time, faster=5)
 
 
+def own_megabytes(process):
+    """Without mapped files, whose share would depend on what other browsers are running."""
+    memory = process.memory_info()
+    return (memory.rss - getattr(memory, "shared", 0)) / 1e6
+
+
 def session(work):
     options = "--agent", "scripted", "-n", "1001", "-o", work / "long"
     command = [WOBDEMO, "record", "click-button", "enter-text", *options]
@@ -60,7 +66,7 @@ def session(work):
                 if end - 50 <= count < end and count % 5 == 0:
                     with contextlib.suppress(psutil.Error):
                         family = [recorder, *recorder.children(recursive=True)]
-                        memory = sum(one.memory_full_info().pss for one in family) / 1e6
+                        memory = sum(map(own_megabytes, family))
                         taken.append((memory, len(family), sum(one.num_fds() for one in family)))
     early, late = (
         [statistics.median(column) for column in zip(*taken, strict=True)]
