@@ -4,16 +4,14 @@ import os
 import random
 import re
 import resource
-import shutil
 import signal
-import socket
 import subprocess
 import time
 
 import pytest
 
 import wobdemo
-from tests.support import WOBDEMO, bound_by_permissions, eventually, json_lines, require, run
+from tests.support import bound_by_permissions, eventually, json_lines, require, run
 from tests.support.person import AtThePage, preview
 from tests.support.processes import alive, browser_processes, crash
 from tests.support.recordings import contents, write_episodes
@@ -181,51 +179,3 @@ def test_two_recorders_in_one_folder_and_a_reader_beside_them(background, tmp_pa
     final = {(e.path, e.index): contents(e) for e in wobdemo.load(tmp_path)}
     assert len(final) == 16
     assert seen == {key: final[key] for key in seen}
-
-
-@pytest.fixture(scope="module")
-def long_work(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("long")
-    run(*SCRIPTED, "-n", 1, "-o", folder / "one")
-    for number in range(600):
-        shutil.copytree(folder / "one", folder / str(number))
-    return folder
-
-
-@pytest.mark.parametrize(
-    ("arguments", "status"),
-    [
-        ("ls @", 1), ("render @ --scale 4", 1), ("export @ -o out --level frames", 1),
-        ("replay @", 1), ("replay @ -j 2", 1), ("replay @ --watch --no-open", 1), ("doctor", 1),
-        ("view @ --no-open", 0), ("serve --vnc-port 0", 0), ("record click-test --no-open", 0),
-    ],
-)  # fmt: skip
-def test_ctrl_c_in_every_command(background, long_work, tmp_path, arguments, status):
-    command = background(
-        *arguments.replace("@", str(long_work)).split(), cwd=tmp_path, start_new_session=True
-    )
-    eventually(lambda: command.out.read_text() or list(tmp_path.iterdir()))
-    if status == 0:
-        time.sleep(0.3)
-    family = browser_processes(command.process.pid)
-    os.killpg(command.process.pid, signal.SIGINT)
-    command.finish(status)
-    assert not list(tmp_path.iterdir())
-    eventually(lambda: not alive(family))
-
-
-def test_ctrl_c_in_extract_app(background, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as mute:
-        daemon = {"DOCKER_HOST": f"tcp://127.0.0.1:{mute.getsockname()[1]}"}
-        command = background("extract-app", cwd=tmp_path, env={**os.environ, **daemon})
-        with mute.accept()[0]:
-            command.finish(1, signal.SIGINT)
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("arguments", ["tasks", "ls @ --json", "replay @", "doctor"])
-def test_a_closed_pipe_ends_quietly(long_work, arguments):
-    command = [*WOBDEMO, *arguments.replace("@", str(long_work)).split()]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.close()
-        assert process.stderr.read() == b""

@@ -75,7 +75,7 @@ class Post:
 class Stage:
     def __init__(self) -> None:
         self.view = View()
-        self._posts: queue.SimpleQueue[Post] = queue.SimpleQueue()
+        self._posts: queue.Queue[Post] = queue.Queue()
         self._changed = threading.Condition()
 
     def publish(self, **changes: Any) -> None:

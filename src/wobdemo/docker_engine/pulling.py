@@ -45,7 +45,7 @@ def pull(client: DockerClient, image: str, on_progress: Callable[[int, int], obj
 def _stream(client: DockerClient, image: str) -> Iterator[dict[str, Any]]:
     import docker
 
-    arrivals: queue.SimpleQueue[dict[str, Any] | Exception | None] = queue.SimpleQueue()
+    arrivals: queue.Queue[dict[str, Any] | Exception | None] = queue.Queue()
 
     def fetch() -> None:
         try:

@@ -2,32 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
-import logging
 import secrets
-import threading
 from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from websockets.datastructures import Headers
-from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
-from websockets.sync.server import ServerConnection, serve
+from websockets.sync.server import ServerConnection
 
 from wobdemo.net import sockets
+from wobdemo.net.websocket import WebSocketServer
 
 Route = Callable[[str, dict[str, str]], tuple[str, bytes] | None]
 """From a path and its query to a content type and a body."""
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
-
-# A stray connection is no news for a person who is in the middle of a task.
-quiet_logger = logging.getLogger("wobdemo.websockets")
-quiet_logger.addHandler(logging.NullHandler())
-quiet_logger.propagate = False
 
 
 class LocalServer:
@@ -42,25 +34,17 @@ class LocalServer:
     ) -> None:
         self._token = secrets.token_urlsafe(16)
         self._files = {f"/{file.name}": file for file in static.iterdir() if file.suffix in _TYPES}
-        self._on_socket, self._route = on_socket, route
-        self._server = serve(
-            self._handle,
-            sock=sockets.listen("127.0.0.1", port, "--port"),
+        self._route = route
+        self._server = WebSocketServer(
+            sockets.listen("127.0.0.1", port, "--port"),
+            on_socket,
             process_request=self._answer,
             max_size=1 << 16,
-            open_timeout=2,  # Closing waits for the spare connections that browsers open.
-            close_timeout=1,
-            logger=quiet_logger,
         )
-        self.url = f"http://127.0.0.1:{self._server.socket.getsockname()[1]}/?token={self._token}"
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        self.url = f"http://127.0.0.1:{self._server.port}/?token={self._token}"
 
     def close(self) -> None:
-        self._server.shutdown()
-
-    def _handle(self, connection: ServerConnection) -> None:
-        with contextlib.suppress(ConnectionClosed):
-            self._on_socket(connection)
+        self._server.close()
 
     def _answer(self, _: ServerConnection, request: Request) -> Response | None:
         path, _mark, query_text = request.path.partition("?")

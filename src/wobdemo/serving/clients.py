@@ -12,11 +12,11 @@ from typing import Any
 
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
-from websockets.sync.server import ServerConnection, serve
+from websockets.sync.server import ServerConnection
 
 from wobdemo.net import rewarder, sockets
 from wobdemo.net.rewarder import Message
-from wobdemo.net.webserver import quiet_logger
+from wobdemo.net.websocket import WebSocketServer
 
 _MAX_UNSENT = 10_000
 
@@ -26,7 +26,7 @@ class Client:
 
     def __init__(self, socket: ServerConnection) -> None:
         self._socket = socket
-        self._unsent: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._unsent: queue.Queue[str | None] = queue.Queue()
         headers = socket.request.headers.get_all("openai-observer") if socket.request else []
         self.observer = headers == ["true"]
         threading.Thread(target=self._deliver, daemon=True).start()
@@ -53,21 +53,17 @@ class RewarderServer:
     ) -> None:
         """`on_news` gets True as a client comes, then its messages, then False."""
         self._password, self._on_news = password, on_news
-        listener = sockets.listen(host, port, "--rewarder-port")
-        self.port: int = listener.getsockname()[1]
-        self._server = serve(
+        self._server = WebSocketServer(
+            sockets.listen(host, port, "--rewarder-port"),
             self._handle,
-            sock=listener,
             process_request=self._check,
             compression=None,
             ping_interval=None,  # A client may be held in a debugger, or busy training.
-            close_timeout=1,
-            logger=quiet_logger,
         )
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        self.port = self._server.port
 
     def close(self) -> None:
-        self._server.shutdown()
+        self._server.close()
 
     def _check(self, socket: ServerConnection, request: Request) -> Response | None:
         given = "".join(request.headers.get_all("authorization")).encode(errors="replace")
@@ -81,10 +77,9 @@ class RewarderServer:
         client = Client(socket)
         self._on_news(client, True)
         try:
-            with contextlib.suppress(ConnectionClosed):
-                for data in socket:
-                    if message := Message.parse(data):
-                        self._dispatch(client, message)
+            for data in socket:
+                if message := Message.parse(data):
+                    self._dispatch(client, message)
         finally:
             self._on_news(client, False)
             client.stop()

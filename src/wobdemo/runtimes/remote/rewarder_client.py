@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from wobdemo.net import rewarder
 from wobdemo.net.rewarder import Message
-from wobdemo.net.webserver import quiet_logger
+from wobdemo.net.websocket import quiet_logger
 from wobdemo.rfb.wire import ProtocolError, WrongPassword
 from wobdemo.runtimes.remote.address import Address
 
@@ -22,7 +22,7 @@ class RewarderClient:
     """Raises OSError, EOFError or ProtocolError."""
 
     def __init__(self, address: Address, password: str) -> None:
-        self._arrivals: queue.SimpleQueue[tuple[float, Message | None]] = queue.SimpleQueue()
+        self._arrivals: queue.Queue[tuple[float, Message | None]] = queue.Queue()
         self._stack = contextlib.ExitStack()
         headers = {"authorization": rewarder.authorization(password), "openai-observer": "false"}
         try:
