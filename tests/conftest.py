@@ -28,6 +28,7 @@ def _own_folders(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("WOBDEMO_DIR", str(home / "woball"))
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
+    monkeypatch.setenv("PYTHONFAULTHANDLER", "1")  # Lets a command that hangs show where.
 
 
 @pytest.fixture(scope="session")
@@ -53,12 +54,9 @@ def background(tmp_path_factory):
         return started[-1]
 
     yield start
-    for command in started:
-        command.process.terminate()
-        try:
-            command.process.wait(20)
-        finally:
-            command.process.kill()
+    with contextlib.ExitStack() as stack:
+        for command in started:
+            stack.callback(command.stop)
 
 
 @pytest.fixture

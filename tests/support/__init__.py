@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from signal import SIGABRT, SIGCONT
 
 import pytest
 
@@ -113,6 +114,19 @@ class Background:
     def finish(self, status=0, signal=None):
         if signal:
             self.process.send_signal(signal)
-        assert self.process.wait(60) == status, self.said
+        assert self._status_within(60) == status, self.said
         assert "Traceback" not in self.said, self.said
         return self.said
+
+    def stop(self):
+        self.process.terminate()
+        self._status_within(20)
+
+    def _status_within(self, seconds):
+        try:
+            return self.process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            self.process.send_signal(SIGABRT)
+            self.process.send_signal(SIGCONT)
+            self.process.wait()
+        pytest.fail(f"{self.process.args} did not end in {seconds} s:\n{self.said}")
