@@ -10,6 +10,7 @@ import tarfile
 import wobdemo
 from benchmarks.measuring import WOBDEMO, medians, process, row, seconds, timed
 from tests.support import legacy_python, shared
+from tests.support.peers import TO_YUV
 from tests.support.recordings import blocks_of, fbs, write_episodes
 from wobdemo.episode import step_count, step_times
 from wobdemo.video import ffmpeg, film
@@ -71,6 +72,7 @@ def rendering(work, style):
     height, width, _ = frame.shape
     source = f"-y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r 12 -i -".split()
     coding = ffmpeg.coding(width * height, 12, ".mp4", work / "alone.mp4")
+    coding[coding.index("-vf") + 1] = f"{TO_YUV},{coding[coding.index('-vf') + 1]}"
     command = WOBDEMO, "render", recording, "-o", work / "ours.mp4", *["--plain"] * style.plain
     return command, timed(ffmpeg.executable(), *source, *coding, source=work / "frames")
 

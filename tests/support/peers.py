@@ -1,4 +1,4 @@
-"""The `miniwob` package's own Selenium environment."""
+"""Other people's ways to do what we do: `miniwob`'s Selenium environment, ffmpeg's colours."""
 
 import os
 
@@ -6,6 +6,8 @@ import gymnasium
 import miniwob  # noqa: F401 (registers its ids)
 
 from tests.support import require_program
+
+TO_YUV = "scale=out_color_matrix=bt709:out_range=tv:flags=area,format=yuv420p"
 
 
 def selenium_env(task, **options):

@@ -20,16 +20,13 @@ import numpy as np
 from wobdemo.errors import UsageError, WobdemoError, cause_of
 from wobdemo.files import staged
 from wobdemo.screen import Frame
+from wobdemo.video.yuv import Planes
 
 SUFFIXES = (".mp4", ".gif")
 MAX_SIDE = 8192
 
 # Untagged BT.601, the default, shows MiniWoB's yellow as (255, 238, 0) in most players.
-_TO_BT709 = (
-    "pad=ceil(iw/2)*2:ceil(ih/2)*2,"
-    "scale=out_color_matrix=bt709:out_range=tv:flags=area,format=yuv420p,"
-    "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
-)
+_TAG_BT709 = "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
 # On flat pages that mostly stand still, a fixed quantiser and these two tools give files as small
 # and as true as slower presets do.
 _H264 = "-c:v libx264 -preset ultrafast -qp 14 -x264-params cabac=1:partitions=i4x4"
@@ -73,7 +70,7 @@ def coding(pixels: int, fps: float, suffix: str, target: Path) -> list[str]:
     # On small frames, threads cost more than they save.
     threads = ["-threads", "1", "-filter_threads", "1"] if pixels < 200_000 else []
     container = ["-movflags", "+faststart", "-f", "mp4", f"file:{target}"]
-    return ["-vf", f"{_TO_BT709},{repeat}", *_H264.split(), *threads, *container]
+    return ["-vf", f"{_TAG_BT709},{repeat}", *_H264.split(), *threads, *container]
 
 
 def _rate(fps: float) -> Fraction:
@@ -83,18 +80,19 @@ def _rate(fps: float) -> Fraction:
 class _Ivf:
     """Frames in IVF, the simplest container with times.
 
-    Most frames repeat the one before. Those are left out, and ffmpeg's fps filter puts them back
-    after the colour conversion.
+    Most frames repeat the one before. Those are left out, and ffmpeg's fps filter puts them back.
     """
 
-    def __init__(self, first: Frame, rest: Iterable[Frame], fps: float) -> None:
-        self.count = 0
+    def __init__(self, first: Frame, rest: Iterable[Frame], fps: float, as_yuv: bool) -> None:
+        self.count, self._as_yuv = 0, as_yuv
         self._first, self._rest, self._rate = first, rest, _rate(fps)
 
     def __iter__(self) -> Iterator[bytes | memoryview]:
         height, width, _ = self._first.shape
         rate = self._rate.numerator, self._rate.denominator
-        yield struct.pack("<4sHH4sHHII8x", b"DKIF", 0, 32, b"RGB\x18", width, height, *rate)
+        planes = Planes(width, height) if self._as_yuv else None
+        layout = (b"I420", planes.width, planes.height) if planes else (b"RGB\x18", width, height)
+        yield struct.pack("<4sHH4sHHII8x", b"DKIF", 0, 32, *layout, *rate)
         sent, sent_at = None, 0
         frames = itertools.chain([self._first], self._rest)
         window = deque(itertools.islice(frames, 2))
@@ -107,8 +105,9 @@ class _Ivf:
             at_an_end = number < 4 or len(window) < 2
             if frame is not sent or at_an_end or number - sent_at >= self._rate:
                 sent, sent_at = frame, number
-                yield struct.pack("<IQ", frame.size, number)
-                yield np.ascontiguousarray(frame).data
+                pixels = planes.of(frame) if planes else np.ascontiguousarray(frame)
+                yield struct.pack("<IQ", pixels.size, number)
+                yield pixels.data
 
 
 def write_video(frames: Iterable[Frame], output: Path, fps: float) -> int:
@@ -128,7 +127,8 @@ def write_video(frames: Iterable[Frame], output: Path, fps: float) -> int:
         with staged(output) as draft:
             draft.touch()
             arguments = [*_FROM_IVF.split(), *coding(width * height, fps, output.suffix, draft)]
-            status, said = _feed([executable(), *arguments], stream := _Ivf(first, frames, fps))
+            stream = _Ivf(first, frames, fps, as_yuv=output.suffix.lower() == ".mp4")
+            status, said = _feed([executable(), *arguments], stream)
             if said or status:  # With the disk full it may complain, and still exit with 0.
                 cause = said.splitlines()[0] if said else f"exit status {status}"
                 raise WobdemoError(f"{output}: ffmpeg failed: {cause}. {remedy}")
