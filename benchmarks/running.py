@@ -59,7 +59,7 @@ def own_megabytes(process):
 def session(work):
     options = "--agent", "scripted", "-n", "1001", "-o", work / "long"
     command = [WOBDEMO, "record", "click-button", "enter-text", *options]
-    samples = {100: [], 1000: []}
+    samples = {200: [], 1000: []}  # Both just before the browser is replaced, when it is largest.
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as recorder:
         for count, _ in enumerate(recorder.stderr):
             for end, taken in samples.items():
@@ -75,7 +75,7 @@ def session(work):
     for unit, ours, theirs in zip(("MB", "processes", "open files"), late, early, strict=True):
         row(
             "`record` and its browser, at episode 1,000",
-            "at episode 100",
+            "at episode 200",
             ours,
             theirs,
             within=1.1,

@@ -1,11 +1,13 @@
 import contextlib
+import itertools
 import shutil
 import time
 
 import numpy as np
 import pytest
 
-from tests.support import require_program
+from tests.support import eventually, require_program
+from tests.support.processes import alive, browser_processes
 from wobdemo import KeyEvent, PointerEvent, WobdemoError, tasks
 from wobdemo.dom import Node
 from wobdemo.episode import Setup
@@ -41,6 +43,23 @@ def test_all_tasks_show_an_instruction_and_end(runtime):
         assert not (frame[209] == 0x55).all(), f"{name} shows the grey behind the page"
         runtime.advance(opening.time_limit_ms)
         assert runtime.ending, name
+
+
+def test_a_much_used_browser_gives_way_to_a_new_one_that_acts_the_same(monkeypatch):
+    monkeypatch.setattr("wobdemo.runtimes.browser.runtime._EPISODES_A_BROWSER", 2)
+    others, browsers, results = browser_processes(), [], []
+    with contextlib.closing(BrowserRuntime()) as runtime:
+        for _ in range(5):
+            begin(runtime, "enter-text")
+            click(runtime, node(runtime, "#tt"))
+            press(runtime, "a")
+            runtime.send(PointerEvent(5, 150, 1))  # Still held when the next episode begins.
+            results.append((runtime.dom(), runtime.frame().tobytes()))
+            browsers.append(browser_processes() - others)
+        kept = [bool(earlier & later) for earlier, later in itertools.pairwise(browsers)]
+        assert kept == [True, False, True, False]
+        eventually(lambda: not alive(browsers[0] | browsers[2]))
+    assert results == results[:1] * 5
 
 
 def test_a_click_lands_where_it_was_aimed(runtime):

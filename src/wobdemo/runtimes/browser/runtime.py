@@ -19,6 +19,7 @@ from wobdemo.screen import TASK, Frame
 from wobdemo.tasks import Task
 
 _MAX_REHOVERS = 3  # A page may move things away from under the pointer for ever.
+_EPISODES_A_BROWSER = 200  # Chromium keeps about 25 kB of every page that it has shown.
 
 
 class BrowserRuntime:
@@ -29,6 +30,7 @@ class BrowserRuntime:
         self.browser = find_browser()
         self.ending: Ending | None = None
         self._tab: Tab | None = None
+        self._episodes = 0
         self._fonts: str | None = None
         self._time_ms = self._page_time_ms = self._quiet_until_ms = 0
         self._last_frame: Frame | None = None
@@ -37,14 +39,19 @@ class BrowserRuntime:
         self._over_scrollbar = self._holding_scrollbar = False
 
     def begin(self, task: Task, setup: Setup) -> Opening:
-        """Loads a fresh page, since a used one leaks text and timers. Replaces a dead browser."""
+        """Loads a fresh page, since a used one leaks text and timers.
+
+        Replaces a browser that has died, or has grown with use.
+        """
         page_sha256 = page_hash(task)
+        if self._episodes >= _EPISODES_A_BROWSER:
+            self.close()
         if self._tab:
             try:
                 return self._begin(task, setup, page_sha256)
             except RuntimeLost:
                 self.close()
-        self._tab = Tab(self.browser)
+        self._tab, self._episodes, self._mouse = Tab(self.browser), 0, Mouse()
         return self._begin(task, setup, page_sha256)
 
     def advance(self, time_ms: int) -> int:
@@ -97,6 +104,7 @@ class BrowserRuntime:
 
     def _begin(self, task: Task, setup: Setup, page_sha256: str) -> Opening:
         tab = self._open_tab
+        self._episodes += 1
         self._release_buttons()
         self.ending, self._time_ms, self._holding_scrollbar = None, 0, False
         self._mouse, self._keyboard = Mouse(), Keyboard()
