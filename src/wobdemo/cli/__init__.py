@@ -49,7 +49,7 @@ def main(ctx: click.Context) -> None:
     """Record, replay and render demonstrations of MiniWoB tasks."""
     if ctx.invoked_subcommand == "record":  # The user's own agent may run here.
         return
-    # numpy would start a busy thread on every core, for algebra that nothing of ours needs.
+    # numpy would start a busy thread on every core, which none of our small sums needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage. Searching them, then and at the exit, is time lost.
     gc.set_threshold(50_000)
