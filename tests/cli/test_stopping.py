@@ -5,9 +5,11 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 from websockets.client import ClientProtocol
 from websockets.frames import Frame, Opcode
@@ -77,6 +79,20 @@ def test_a_kill_that_comes_after_a_wait_has_run_out(background, arguments):
     time.sleep(0.2)
     command.process.terminate()
     command.finish(signal=signal.SIGCONT)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets kill() name a thread")
+@pytest.mark.parametrize(
+    "arguments", ["view @/one --no-open", "serve --vnc-port 0", "record click-test --no-open"]
+)
+def test_ctrl_c_that_the_kernel_hands_to_another_thread(background, long_work, arguments):
+    command = background(*arguments.replace("@", str(long_work)).split())
+    command.wait_for("://")
+    time.sleep(0.5)
+    *_, newest = psutil.Process(command.process.pid).threads()
+    assert newest.id != command.process.pid
+    os.kill(newest.id, signal.SIGINT)
+    command.finish()
 
 
 @pytest.mark.parametrize("arguments", ["serve --vnc-port 0", "record click-test --no-open"])

@@ -11,8 +11,9 @@ from pathlib import Path
 from wobdemo import tasks
 from wobdemo.cli import render
 from wobdemo.cli.launching import launch
-from wobdemo.cli.reporting import count, on_interrupt, out, say
+from wobdemo.cli.reporting import count, out, say
 from wobdemo.cli.seating import Seating
+from wobdemo.cli.signals import on_interrupt
 from wobdemo.episode import Setup
 from wobdemo.errors import UsageError
 from wobdemo.formats.loading import iterate

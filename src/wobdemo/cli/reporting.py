@@ -6,15 +6,14 @@ import contextlib
 import errno
 import os
 import re
-import signal
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import click
 
+from wobdemo.cli.signals import interruptible
 from wobdemo.errors import RecordingWarning, UsageError, WobdemoError, cause_of
 
 
@@ -60,23 +59,6 @@ def progress(total: int | None, unit: str) -> Iterator[Callable[..., object]]:
 
 
 @contextlib.contextmanager
-def on_interrupt(handler: Callable[[int, Any], object]) -> Iterator[None]:
-    """Handles Ctrl+C, a polite kill, and a closed terminal alike."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    # Under nohup a hang-up is ignored, and must stay so.
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    numbers += [signal.SIGHUP] if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN else []
-    earlier = {number: signal.signal(number, handler) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, was in earlier.items():
-            signal.signal(number, was)
-
-
-@contextlib.contextmanager
 def reported() -> Iterator[None]:
     """Turns errors into one message each, and data that was skipped into exit code 1."""
     skipped: set[str] = set()
@@ -89,7 +71,7 @@ def reported() -> Iterator[None]:
             say(f"{category.__name__}: {message}")
 
     try:
-        with warnings.catch_warnings(), on_interrupt(signal.default_int_handler):
+        with warnings.catch_warnings(), interruptible():
             warnings.simplefilter("always", RecordingWarning)
             warnings.showwarning = show  # type: ignore[assignment]
             yield

@@ -5,7 +5,8 @@ import contextlib
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.reporting import on_interrupt, out, say
+from wobdemo.cli.reporting import out, say
+from wobdemo.cli.signals import on_interrupt
 
 
 @click.command("serve")
