@@ -238,14 +238,14 @@ def test_a_damaged_episode_is_left_out_whole(tmp_path):
     assert pq.read_table(tmp_path / "out" / "data")["instruction"].to_pylist() == ["A"]
 
 
-@pytest.mark.parametrize(
-    ("module", "options", "extra"),
-    [
-        ("pyarrow", [], "parquet"),
-        ("minari", ["--format", "minari"], "minari"),
-        ("distributed", ["--scheduler", "x"], "dask"),
-    ],
-)
+EXTRAS = [
+    ("pyarrow", [], "parquet"),
+    ("minari", ["--format", "minari"], "minari"),
+    ("distributed", ["--scheduler", "x"], "dask"),
+]
+
+
+@pytest.mark.parametrize(("module", "options", "extra"), EXTRAS)
 def test_a_missing_extra_names_its_install_command(folder, tmp_path, module, options, extra):
     arguments = json.dumps(["export", str(folder), "-o", str(tmp_path / "out"), *options])
     script = (
@@ -253,3 +253,16 @@ def test_a_missing_extra_names_its_install_command(folder, tmp_path, module, opt
     )
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert said == f"Error: This needs {module}. Install it: pip install 'wobdemo[{extra}]'\n"
+
+
+@pytest.mark.parametrize(("module", "options"), [extra[:2] for extra in EXTRAS])
+def test_an_extra_that_will_not_import_says_why(folder, tmp_path, monkeypatch, module, options):
+    """pip puts pyarrow 27 beside numpy 1.26 without a word, and it then fails like this."""
+    (tmp_path / f"{module}.py").write_text("raise ImportError('needs NumPy 2.0.\\nAnd more.')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    said = run("export", folder, "-o", tmp_path / "out", *options, status=1).stderr
+    assert said == (
+        f"Error: {module} is installed, but cannot be imported: needs NumPy 2.0."
+        f" Try: pip install --upgrade numpy {module}\n"
+    )
+    assert not (tmp_path / "out").exists()
