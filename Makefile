@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # With no ENV, a script plays five tasks. With ENV, a person does: ENV='ClickButton -f 12'
 SCRIPTED := click-button enter-text drag-box choose-list copy-paste \
@@ -13,7 +14,7 @@ IN_IMAGE := $(if $(filter command line,$(origin URL)),--image '$(URL)')
 IMAGE := wobdemo
 BASE := debian:bookworm-slim
 
-.PHONY: install demo image lint test test-all bench fuzz clean
+.PHONY: install demo image lint check test test-all bench fuzz clean
 
 install: .venv/.installed
 	@$(BIN)/python scripts/provide_browser.py
@@ -36,12 +37,16 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Everything that needs no browser.
+check: lint
+	$(PYTEST) -m 'not slow and not browser'
+
 test: lint
-	$(BIN)/pytest -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 # Adds what is slow to set up: the image's build, Universe in its Python 3.6, training, and more.
 test-all: test .legacy/.installed
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
 
 .legacy/.installed: scripts/provide_universe.sh
 	scripts/provide_universe.sh .legacy

@@ -5,8 +5,8 @@ import sys
 
 from PIL import Image, ImageDraw
 
-from wobdemo import tasks
-from wobdemo.episode import Setup
+from wobdemo.core import tasks
+from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 
 COLUMNS, WIDTH, HEIGHT = 13, 166, 226
@@ -16,7 +16,7 @@ if __name__ == "__main__":
     sheet = Image.new("RGB", (COLUMNS * WIDTH, -(-len(every) // COLUMNS) * HEIGHT), "gray")
     with contextlib.closing(BrowserRuntime()) as runtime:
         for number, task in enumerate(every):
-            runtime.begin(task, Setup(int(sys.argv[2]) if len(sys.argv) > 2 else 0))
+            runtime.begin(task, EpisodeSetup(int(sys.argv[2]) if len(sys.argv) > 2 else 0))
             left, top = number % COLUMNS * WIDTH, number // COLUMNS * HEIGHT
             sheet.paste(Image.fromarray(runtime.frame()), (left, top + 13))
             ImageDraw.Draw(sheet).text((left, top), task.name)

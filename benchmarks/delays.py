@@ -13,7 +13,7 @@ from websockets.sync.server import serve
 
 from benchmarks.measuring import WOBDEMO, row
 from tests.support.person import AtThePage
-from wobdemo import tasks
+from wobdemo.core import tasks
 from wobdemo.runtimes.browser.devtools import DevTools
 from wobdemo.runtimes.browser.finder import find_browser
 

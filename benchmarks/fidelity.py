@@ -13,18 +13,17 @@ from pathlib import Path
 
 import wobdemo
 from tests.support.peers import selenium_env
-from wobdemo import tasks
-from wobdemo.demonstrators.hand import Hand
-from wobdemo.demonstrators.pacing import Over, Pacer
-from wobdemo.demonstrators.scripted import Scripted
-from wobdemo.demonstrators.solvers import solvers
+from wobdemo.core import tasks
+from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.env import WobEnv, to_miniwob_actions
-from wobdemo.episode import Setup
-from wobdemo.recording.plan import Plan
-from wobdemo.recording.recorder import Recorder
-from wobdemo.recording.session import Session
-from wobdemo.replay.pool import replay_all
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
+from wobdemo.sessions.agents.scripted import ScriptedAgent
+from wobdemo.sessions.plan import Plan
+from wobdemo.sessions.recorder import Recorder
+from wobdemo.sessions.replay.pool import replay_all
+from wobdemo.sessions.session import AgentDemonstrator, Session
+from wobdemo.sessions.solvers import solvers
+from wobdemo.sessions.solvers.input_driver import EpisodeOver, InputDriver
 
 TIMED = {"chase-circle", "moving-items"}
 CHORDS = ["ctrl-a", "ctrl-c", "ctrl-v", "tab", "enter", "down", "up", "pgdn", "bsp", "end", "space"]
@@ -35,35 +34,31 @@ class RandomInput:
 
     source = "agent"
 
-    def await_turn(self, session):
-        pass
-
-    def play(self, take, session):
-        hand = Hand(take, Pacer(take, lambda: session.stopping))
-        random = hand.random
+    def play(self, stepper):
+        driver = InputDriver(stepper)
+        random = driver.random
 
         def somewhere():
             return random.randrange(160), random.randrange(50, 210)
 
         moves = [
-            lambda: hand.click(somewhere()),
-            lambda: hand.click(somewhere(), times=2),
-            lambda: hand.drag(somewhere(), somewhere()),
-            lambda: hand.move(somewhere()) or hand.scroll(random.choice([-2, 1, 3])),
-            lambda: hand.type("".join(random.sample("abcAB 123", 3))),
-            lambda: hand.chord(random.choice(CHORDS)),
+            lambda: driver.click(somewhere()),
+            lambda: driver.click(somewhere(), times=2),
+            lambda: driver.drag(somewhere(), somewhere()),
+            lambda: driver.move(somewhere()) or driver.scroll(random.choice([-2, 1, 3])),
+            lambda: driver.type("".join(random.sample("abcAB 123", 3))),
+            lambda: driver.chord(random.choice(CHORDS)),
         ]
-        with contextlib.suppress(Over):
+        with contextlib.suppress(EpisodeOver):
             for move in random.choices(moves, [4, 1, 3, 2, 2, 2], k=12):
                 move()
-            take.advance(take.opening.time_limit_ms)
-        return True
+            stepper.skip_to(stepper.run.start.time_limit_ms)
 
 
-def record(demonstrator, chosen, seeds, folder, first_seed=0):
-    plan = Plan(chosen, Setup(first_seed), episodes=seeds * len(chosen))
+def record(agent, chosen, seeds, folder, first_seed=0):
+    plan = Plan(chosen, EpisodeSetup(first_seed), episodes=seeds * len(chosen))
     with contextlib.closing(BrowserRuntime()) as runtime:
-        Session(runtime, demonstrator, Recorder(folder, demonstrator.source, None), plan).run()
+        Session(runtime, AgentDemonstrator(agent), Recorder(folder, agent.source, None), plan).run()
     return wobdemo.load(folder)
 
 
@@ -137,7 +132,7 @@ def main():
     solved = [task for task in chosen if task.name in solvers()]
     with tempfile.TemporaryDirectory() as work:
         if solved and (seeds := given.solver_seeds):
-            episodes = record(Scripted(solved), solved, seeds, Path(work, "s"), given.first_seed)
+            episodes = record(ScriptedAgent(), solved, seeds, Path(work, "s"), given.first_seed)
             report_solvers(episodes, seeds)
             report_replay("solvers", episodes)
             report_gestures("our environment", episodes, WobEnv, earns_in_ours)

@@ -12,8 +12,9 @@ from benchmarks.measuring import WOBDEMO, medians, process, row, seconds, timed
 from tests.support import legacy_python, shared
 from tests.support.peers import TO_YUV
 from tests.support.recordings import blocks_of, fbs, write_episodes
-from wobdemo.episode import step_count, step_times
-from wobdemo.video import ffmpeg, film
+from wobdemo.core.episode import step_times
+from wobdemo.outputs.video import ffmpeg
+from wobdemo.outputs.video import render as film
 
 WALK = """import sys, wobdemo
 for episode in wobdemo.load(sys.argv[1]):
@@ -40,9 +41,9 @@ def universe_reader(work):
     """The command that makes the same frames as we do."""
     recording = click_button(work)
     times = [
-        e._track.start_ms + time_ms
+        e._reader.start_ms + time * 1000
         for e in wobdemo.load(recording)
-        for time_ms in step_times(e, 12)
+        for time in step_times(e, 12)
     ]
     (work / "times.json").write_text(json.dumps(times))
     return [legacy_python(), "-m", "benchmarks.legacy_peer", recording, work / "times.json"]
@@ -79,7 +80,7 @@ def rendering(work, style):
 
 def load(work):
     recording = click_button(work)
-    frames = sum(step_count(episode, 12) for episode in wobdemo.load(recording))
+    frames = sum(len(step_times(episode, 12)) for episode in wobdemo.load(recording))
     ours, bare, theirs = medians(
         timed(sys.executable, "-c", WALK, recording),
         timed(sys.executable, "-c", BARE_WALK, recording, frames),

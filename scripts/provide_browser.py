@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 
-from wobdemo.errors import WobdemoError
+from wobdemo.core.errors import WobdemoError
 from wobdemo.runtimes.browser.finder import find_browser
 
 PLAYWRIGHT = [sys.executable, "-m", "playwright"]

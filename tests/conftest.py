@@ -22,12 +22,29 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"runtime", "served", "second_browser"} & set(item.fixturenames):
+            item.add_marker("browser")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """A test without the `browser` mark finds no browser, so the mark cannot be forgotten."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("browser"):
+            patch.setenv("WOBDEMO_BROWSER", "this-test-lacks-the-browser-mark")
+        return (yield)
+
+
 @pytest.fixture(autouse=True)
 def _own_folders(tmp_path_factory, monkeypatch):
-    """No test may touch the user's recordings or marks."""
+    """No test may touch the user's recordings, marks or catalogue."""
     home = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("WOBDEMO_DIR", str(home / "woball"))
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("PYTHONFAULTHANDLER", "1")  # Lets a command that hangs show where.
 
 

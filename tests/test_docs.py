@@ -33,6 +33,7 @@ def demos(tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "sh", "python")], ids=lambda p: p.name
 )
+@pytest.mark.browser
 def test_examples_run(page, demos, tmp_path):
     shutil.copytree(demos, tmp_path / "demos")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

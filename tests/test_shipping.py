@@ -31,6 +31,7 @@ def test_the_kept_recording_of_format_1_opens_whole():
     assert told == [(None, "tt"), ("Jerald", "tt"), (None, "subbtn")]
 
 
+@pytest.mark.browser
 def test_the_kept_recording_of_format_1_replays():
     assert "1 match, 0 mismatch" in run("replay", ROOT / "tests/data/format-1").stdout
 
@@ -54,6 +55,7 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.slow
+@pytest.mark.browser
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_outside_the_checkout_does_everything(tmp_path, spawn, source):

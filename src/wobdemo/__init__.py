@@ -4,11 +4,11 @@ import importlib
 
 TYPE_CHECKING = False  # Importing typing for this would slow every command's start.
 if TYPE_CHECKING:
-    from wobdemo.episode import Episode
-    from wobdemo.errors import RecordingWarning, WobdemoError
-    from wobdemo.events import KeyEvent, PointerEvent
-    from wobdemo.formats.loading import load
-    from wobdemo.gestures.gesture import Element, Gesture
+    from wobdemo.core.episode import Episode
+    from wobdemo.core.errors import RecordingWarning, WobdemoError
+    from wobdemo.core.events import KeyEvent, PointerEvent
+    from wobdemo.core.gestures.gesture import Element, Gesture
+    from wobdemo.storage.loading import load
 
 __all__ = [
     "Element",
@@ -22,14 +22,18 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Element": "gestures.gesture",
-    "Episode": "episode",
-    "Gesture": "gestures.gesture",
-    "KeyEvent": "events",
-    "PointerEvent": "events",
-    "RecordingWarning": "errors",
-    "WobdemoError": "errors",
-    "load": "formats.loading",
+    "Element": "core.gestures.gesture",
+    "Episode": "core.episode",
+    "Gesture": "core.gestures.gesture",
+    "KeyEvent": "core.events",
+    "PointerEvent": "core.events",
+    "RecordingWarning": "core.errors",
+    "WobdemoError": "core.errors",
+    "export": "api.export",
+    "load": "storage.loading",
+    "record": "api.record",
+    "render": "api.render",
+    "replay": "api.replay",
 }
 
 

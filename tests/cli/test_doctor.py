@@ -3,6 +3,7 @@ import pytest
 from tests.support import json_lines, run
 
 
+@pytest.mark.browser
 def test_a_sound_set_up_passes_and_nothing_is_created(tmp_path):
     statuses = {row["check"]: row["status"] for row in json_lines("doctor", "-o", tmp_path / "new")}
     assert [statuses[name] for name in ("browser", "ffmpeg", "task pages", "output folder")] == [
@@ -19,6 +20,7 @@ def test_a_sound_set_up_passes_and_nothing_is_created(tmp_path):
         ("WOBDEMO_DIR", "output folder"),
     ],
 )
+@pytest.mark.browser
 def test_what_is_broken_fails_with_its_remedy(monkeypatch, variable, check):
     monkeypatch.setenv(variable, f"{__file__}/nothing")
     (line,) = [

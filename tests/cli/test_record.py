@@ -2,13 +2,14 @@ import pytest
 
 import wobdemo
 from tests.support import json_lines, run
-from wobdemo.dom import Node
+from wobdemo.core.dom import Node
 
 
 def scripted(folder, *arguments):
     return run("record", "--agent", "scripted", "-o", folder, *arguments)
 
 
+@pytest.mark.browser
 def test_tasks_take_turns_and_keep_what_replay_needs(tmp_path):
     arguments = "ClickButton", "enter-text", "-n", 3, "--seed", 7, "--time-limit", 20
     done = scripted(tmp_path / "my demos", *arguments, "--data-mode", "test", "--encoding", "raw")
@@ -23,7 +24,7 @@ def test_tasks_take_turns_and_keep_what_replay_needs(tmp_path):
         ("scripted", "scripted", "success")
     }
     assert len(list(tmp_path.glob("my demos/wob.mini.EnterText-v0/*-*-*/server.fbs"))) == 1
-    opening, doms = episodes[2]._track.opening, episodes[2]._track.doms()
+    opening, doms = episodes[2].start, episodes[2].doms()
     assert (opening.time_limit_ms, opening.data_mode, len(opening.page_sha256)) == (
         20000,
         "test",
@@ -35,6 +36,7 @@ def test_tasks_take_turns_and_keep_what_replay_needs(tmp_path):
     assert sorted(set(values)) == [word[:n] for n in range(len(word) + 1)]
 
 
+@pytest.mark.browser
 def test_a_quota_resumes_and_skips_seeds_already_done(tmp_path):
     scripted(tmp_path, "click-test", "--quota", 2, "--seed", 0)
     scripted(tmp_path, "click-test", "focus-text", "--quota", 3, "--seed", 0)
@@ -43,17 +45,20 @@ def test_a_quota_resumes_and_skips_seeds_already_done(tmp_path):
     assert done == [(task, seed) for task in ("click-test", "focus-text") for seed in range(3)]
 
 
+@pytest.mark.browser
 def test_a_quota_out_of_reach_ends(tmp_path):
     arguments = "click-test", "--agent", "scripted", "--quota", 1, "--time-limit", 0.1
     assert "out of reach" in run("record", *arguments, "-o", tmp_path, status=1).stderr
 
 
+@pytest.mark.browser
 def test_duration_ends_a_session_that_nobody_came_to():
     done = run("record", "click-test", "--no-open", "--duration", 0.5, "-o", "/tmp")
     assert "Nothing was recorded" in done.stdout
     assert done.stderr.count("often wiped") == 1
 
 
+@pytest.mark.browser
 def test_the_video_shows_this_session_alone(tmp_path):
     scripted(tmp_path, "click-test", "-n", 1)
     done = scripted(tmp_path, "click-test", "-n", 2, "--video", tmp_path / "out.mp4")

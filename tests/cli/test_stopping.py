@@ -17,7 +17,7 @@ from websockets.uri import parse_uri
 
 from tests.support import WOBDEMO, eventually, record_scripted
 from tests.support.processes import alive, browser_processes
-from wobdemo.net import rewarder
+from wobdemo.protocols import rewarder
 from wobdemo.runtimes.remote.address import Address
 
 
@@ -38,6 +38,7 @@ def long_work(tmp_path_factory):
         ("view @ --no-open", 0), ("serve --vnc-port 0", 0), ("record click-test --no-open", 0),
     ],
 )  # fmt: skip
+@pytest.mark.browser
 def test_ctrl_c_in_every_command(background, long_work, tmp_path, arguments, status):
     command = background(
         *arguments.replace("@", str(long_work)).split(), cwd=tmp_path, start_new_session=True
@@ -62,6 +63,7 @@ def test_ctrl_c_in_extract_app(background, tmp_path):
 
 
 @pytest.mark.parametrize("arguments", ["tasks", "ls @ --json", "replay @", "doctor"])
+@pytest.mark.browser
 def test_a_closed_pipe_ends_quietly(long_work, arguments):
     command = [*WOBDEMO, *arguments.replace("@", str(long_work)).split()]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
@@ -70,6 +72,7 @@ def test_a_closed_pipe_ends_quietly(long_work, arguments):
 
 
 @pytest.mark.parametrize("arguments", ["serve --vnc-port 0", "record click-test --no-open"])
+@pytest.mark.browser
 def test_a_kill_that_comes_after_a_wait_has_run_out(background, arguments):
     """As with Ctrl+Z and then `kill %1`, or by chance on a busy machine."""
     command = background(*arguments.split())
@@ -85,6 +88,7 @@ def test_a_kill_that_comes_after_a_wait_has_run_out(background, arguments):
 @pytest.mark.parametrize(
     "arguments", ["view @/one --no-open", "serve --vnc-port 0", "record click-test --no-open"]
 )
+@pytest.mark.browser
 def test_ctrl_c_that_the_kernel_hands_to_another_thread(background, long_work, arguments):
     command = background(*arguments.replace("@", str(long_work)).split())
     command.wait_for("://")
@@ -96,6 +100,7 @@ def test_ctrl_c_that_the_kernel_hands_to_another_thread(background, long_work, a
 
 
 @pytest.mark.parametrize("arguments", ["serve --vnc-port 0", "record click-test --no-open"])
+@pytest.mark.browser
 def test_a_silent_connection_is_not_waited_for(background, arguments):
     command = background(*arguments.split())
     address = command.wait_for("://")

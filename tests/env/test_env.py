@@ -11,8 +11,9 @@ import wobdemo.env
 from tests.support import eventually, record_scripted, run
 from tests.support.peers import selenium_env
 from tests.support.processes import alive, browser_processes, crash
-from wobdemo import KeyEvent, PointerEvent, task_names, tasks
-from wobdemo.dom import Node
+from wobdemo import KeyEvent, PointerEvent
+from wobdemo.core import task_names, tasks
+from wobdemo.core.dom import Node
 from wobdemo.env import KEYS, Kind, RecordEpisodes
 
 
@@ -32,12 +33,14 @@ def test_all_tasks_are_registered():
 
 @pytest.mark.parametrize(("name", "dom"), [("UnicodeTest", True), ("ChaseCircle", False)])
 @pytest.mark.filterwarnings("error")
+@pytest.mark.browser
 def test_check_env(make, name, dom):
     env = make(name, dom=dom)
     check_env(env.unwrapped)
     assert ("dom" in env.reset()[0]) == dom
 
 
+@pytest.mark.browser
 def test_four_numbers_can_type_and_click(make):
     env = make("EnterText", dom=True)
     observation, _ = env.reset(seed=1)
@@ -54,6 +57,7 @@ def test_four_numbers_can_type_and_click(make):
         env.step([99, 0, 0, 0])
 
 
+@pytest.mark.browser
 def test_task_time_passes_by_steps(make):
     env = make("ClickTest", time_limit=0.25)
     env.reset(seed=0)
@@ -61,6 +65,7 @@ def test_task_time_passes_by_steps(make):
     assert [env.step([])[1:4] for _ in range(3)] == [(0, False, False)] * 2 + [(-1, False, True)]
 
 
+@pytest.mark.browser
 def test_partial_credit_is_not_success(make):
     env, results = make("FindGreatest", dom=True), set()
     for card in range(3):
@@ -71,6 +76,7 @@ def test_partial_credit_is_not_success(make):
     assert results == {(1, True), (0.1, False)}
 
 
+@pytest.mark.browser
 def test_a_demonstration_feeds_step_as_it_is(make, tmp_path):
     record_scripted("copy-paste drag-box read-table", 3, tmp_path)
     for episode in wobdemo.load(tmp_path):
@@ -83,6 +89,7 @@ def test_a_demonstration_feeds_step_as_it_is(make, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["sync", "async"])
+@pytest.mark.browser
 def test_make_vec_leaves_no_process(mode):
     before = browser_processes()
     envs = gymnasium.make_vec("wob.mini.UnicodeTest-v0", 2, mode, dom=True)
@@ -101,6 +108,7 @@ def test_make_vec_leaves_no_process(mode):
 
 
 @pytest.mark.parametrize("victim", ["", "--type=renderer"])
+@pytest.mark.browser
 def test_a_crash_truncates_the_episode_and_reset_recovers(make, victim):
     before, env = browser_processes(), make("ClickButton")
     first, _ = env.reset(seed=3)
@@ -113,6 +121,7 @@ def test_a_crash_truncates_the_episode_and_reset_recovers(make, victim):
 @pytest.mark.parametrize(
     "task", ["click-button", "book-flight", "email-inbox-nl-turk", "enter-time"]
 )
+@pytest.mark.browser
 def test_seeds_mean_what_they_do_in_miniwob(task):
     with selenium_env(task) as theirs, wobdemo.env.WobEnv(task) as ours:
         for seed in (0, 1, 42, 2**31 + 5):
@@ -121,6 +130,7 @@ def test_seeds_mean_what_they_do_in_miniwob(task):
             )
 
 
+@pytest.mark.browser
 def test_the_wrapper_records_episodes_that_replay(make, tmp_path):
     env = RecordEpisodes(make("ClickTest", dom=True), tmp_path, demonstrator="ppo-7")
     for seed in range(2):

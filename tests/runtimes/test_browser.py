@@ -8,15 +8,16 @@ import pytest
 
 from tests.support import eventually, require_program
 from tests.support.processes import alive, browser_processes
-from wobdemo import KeyEvent, PointerEvent, WobdemoError, tasks
-from wobdemo.dom import Node
-from wobdemo.episode import Setup
+from wobdemo import KeyEvent, PointerEvent, WobdemoError
+from wobdemo.core import tasks
+from wobdemo.core.dom import Node
+from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.runtimes.browser.finder import find_browser
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 
 
 def begin(runtime, name, seed=1, **setup):
-    return runtime.begin(tasks.resolve(str(name)), Setup(seed, **setup))
+    return runtime.begin(tasks.resolve(str(name)), EpisodeSetup(seed, **setup))
 
 
 def click(runtime, target):
@@ -42,9 +43,10 @@ def test_all_tasks_show_an_instruction_and_end(runtime):
         assert frame[0, 0].tolist() == frame[49, 159].tolist() == [255, 255, 0], name
         assert not (frame[209] == 0x55).all(), f"{name} shows the grey behind the page"
         runtime.advance(opening.time_limit_ms)
-        assert runtime.ending, name
+        assert runtime.result, name
 
 
+@pytest.mark.browser
 def test_a_much_used_browser_gives_way_to_a_new_one_that_acts_the_same(monkeypatch):
     monkeypatch.setattr("wobdemo.runtimes.browser.runtime._EPISODES_A_BROWSER", 2)
     others, browsers, results = browser_processes(), [], []
@@ -85,7 +87,7 @@ def test_the_first_result_is_kept_through_a_double_click(runtime):
     click(runtime, button)
     click(runtime, button)
     assert runtime.advance(9000) == 1000
-    assert (runtime.ending.reward, runtime.ending.raw_reward) == (0.75, 1)
+    assert (runtime.result.reward, runtime.result.raw_reward) == (0.75, 1)
 
 
 def test_nothing_leaks_into_the_next_episode(runtime):

@@ -90,7 +90,7 @@ def test_solvers_and_quota_work_through_serve(served, runtime, tmp_path):
     for episode in episodes:
         assert episode.instruction == preview(runtime, episode.task, episode.seed)[0]
         assert (next(episode.steps())[0] == runtime.frame()).all()
-        assert episode._track.doms()[0][1] == runtime.dom()
+        assert episode.doms()[0][1] == runtime.dom()
     assert "6 match" in run("replay", tmp_path).stdout
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support import require
 from wobdemo import WobdemoError
-from wobdemo.docker_engine.client import OWNER_LABEL, connected
+from wobdemo.runtimes.docker.engine import OWNER_LABEL, connected
 
 
 @contextlib.contextmanager

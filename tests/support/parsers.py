@@ -12,7 +12,7 @@ import zlib
 from pathlib import Path
 
 import wobdemo
-import wobdemo.formats.stanford.drawing  # Imported here so that the fuzzer sees into it.
+import wobdemo.storage.stanford.drawing  # Imported here so that the fuzzer sees into it.
 from tests.support import ROOT
 from tests.support.recordings import (
     done,
@@ -24,16 +24,16 @@ from tests.support.recordings import (
     write_2017,
     write_episodes,
 )
-from wobdemo.episode import bare_gestures, describe
-from wobdemo.errors import collecting_warnings
-from wobdemo.formats.loading import load
-from wobdemo.gestures.gesture import action_of, target_of
-from wobdemo.rfb.client_messages import read_client_message
-from wobdemo.rfb.decoder import Decoder
-from wobdemo.rfb.encoder import Encoder
-from wobdemo.rfb.pixels import PixelFormat
-from wobdemo.rfb.wire import Encoding, ProtocolError, reader_of
-from wobdemo.screen import Box, blank
+from wobdemo.core.episode import describe
+from wobdemo.core.errors import collecting_warnings
+from wobdemo.core.gestures.gesture import action_of, target_of
+from wobdemo.core.screen import Box, blank
+from wobdemo.protocols.rfb.client_messages import read_client_message
+from wobdemo.protocols.rfb.decoder import Decoder
+from wobdemo.protocols.rfb.encoder import Encoder
+from wobdemo.protocols.rfb.pixels import PixelFormat
+from wobdemo.protocols.rfb.wire import Encoding, ProtocolError, reader_of
+from wobdemo.storage.loading import load
 
 
 def read_everything(path):
@@ -42,7 +42,7 @@ def read_everything(path):
             json.dumps(describe(episode), allow_nan=False, ensure_ascii=False).encode()
             if episode.index or episode.demonstrator is None:  # Our first frame is a whole screen.
                 list(itertools.islice(episode.steps(2), 6))
-            for gesture in bare_gestures(episode):
+            for gesture in episode.gestures(frames=False):
                 json.dumps([action_of(gesture), target_of(gesture)], ensure_ascii=False).encode()
 
 

@@ -6,9 +6,9 @@ import io
 import numpy as np
 from PIL import Image
 
-from wobdemo import tasks
-from wobdemo.dom import Node
-from wobdemo.episode import Setup
+from wobdemo.core import tasks
+from wobdemo.core.dom import Node
+from wobdemo.core.episode_info import EpisodeSetup
 
 
 class AtThePage:
@@ -55,5 +55,5 @@ class AtThePage:
 
 def preview(runtime, task, seed):
     """The instruction and the layout that a seed gives: what a person would see for themselves."""
-    opening = runtime.begin(tasks.resolve(str(task)), Setup(seed))
+    opening = runtime.begin(tasks.resolve(str(task)), EpisodeSetup(seed))
     return opening.instruction, Node(runtime.dom())

@@ -6,10 +6,10 @@ import struct
 import numpy as np
 
 from wobdemo import KeyEvent, PointerEvent
-from wobdemo.episode import Ending, Opening
-from wobdemo.formats.universe.manifest import Manifest
-from wobdemo.formats.universe.writer import RecordingWriter
-from wobdemo.rfb.wire import Encoding
+from wobdemo.core.episode_info import EpisodeResult, EpisodeStart
+from wobdemo.protocols.rfb.wire import Encoding
+from wobdemo.storage.fbs.manifest import Manifest
+from wobdemo.storage.fbs.writer import RecordingWriter
 
 START = 1_500_000_000.0
 BGRX = struct.pack(">BBBBHHHBBBxxx", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
@@ -28,14 +28,14 @@ def write_episodes(folder, raw_rewards=(1, -1, 1), task="click-button", **how):
     for n, raw in enumerate(raw_rewards):
         instruction = how.get("instruction", f"Do thing {n}.")
         writer.begin(
-            Opening(instruction, seed=how.get("seed", 0) + n), picture(2 * n), {"tag": "BODY"}
+            EpisodeStart(instruction, seed=how.get("seed", 0) + n), picture(2 * n), {"tag": "BODY"}
         )
         writer.frame(400, picture(2 * n + 1))
         writer.event(500, KeyEvent(ord("a")))
         writer.event(550, KeyEvent(ord("a"), False))
         writer.event(900, PointerEvent(n % 160, 100, 1))
         writer.event(1000, PointerEvent(n % 160, 100, 0))
-        writer.end(Ending(1000, raw * 0.9, raw))
+        writer.end(EpisodeResult(1000, raw * 0.9, raw))
     writer.close()
     return folder
 

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import importlib
-import os
 from typing import Any
 
 import click
@@ -24,6 +21,22 @@ _COMMANDS = (
 )
 
 
+def _be_verbose(_: click.Context, __: click.Parameter, verbose: bool) -> None:
+    if verbose:
+        import logging
+
+        logging.getLogger("wobdemo").setLevel(logging.DEBUG)
+
+
+_VERBOSE = click.Option(
+    ["-v", "--verbose"],
+    is_flag=True,
+    expose_value=False,
+    callback=_be_verbose,
+    help="Log what is being done.",
+)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -33,24 +46,18 @@ class _Commands(click.Group):
             return None
         module = importlib.import_module(f"wobdemo.cli.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
+        if _VERBOSE not in command.params:
+            command.params.append(_VERBOSE)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        from wobdemo.cli.reporting import reported
+        from wobdemo.cli.running import running_a_command
 
-        with reported():
+        with running_a_command():
             return super().invoke(ctx)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="wobdemo", prog_name="wobdemo")
-@click.pass_context
-def main(ctx: click.Context) -> None:
+def main() -> None:
     """Record, replay and render demonstrations of MiniWoB tasks."""
-    if ctx.invoked_subcommand == "record":  # The user's own agent may run here.
-        return
-    # numpy would start a busy thread on every core, which none of our small sums needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage. Searching them, then and at the exit, is time lost.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)

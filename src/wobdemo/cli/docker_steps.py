@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from wobdemo.cli.reporting import say
-from wobdemo.docker_engine.client import full_name
-from wobdemo.docker_engine.pulling import has_image, pull
+from wobdemo.cli.printing import say
+from wobdemo.runtimes.docker.engine import full_name
+from wobdemo.runtimes.docker.pulling import has_image, pull
 
 if TYPE_CHECKING:
     from docker import DockerClient

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.reporting import out
+from wobdemo.cli.printing import out
 
 
 @click.command("doctor")
@@ -17,7 +17,7 @@ def command(output: Path, as_json: bool) -> None:
     import dataclasses
     import json
 
-    from wobdemo.doctor import examine
+    from wobdemo.api.doctor import examine
 
     failed = False
     for finding in examine(output.expanduser().absolute()):

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.reporting import count, out, progress, say
-from wobdemo.errors import UsageError
+from wobdemo.cli.printing import out, say
+from wobdemo.core.errors import UsageError
+from wobdemo.core.progress import progress_bar
+from wobdemo.core.wording import count
 
 if TYPE_CHECKING:
-    from wobdemo.episode import Episode
-    from wobdemo.export.dataset import Report
-    from wobdemo.listing.filters import Filters
+    from wobdemo.core.episode import Episode
+    from wobdemo.outputs.datasets.dataset import Report
+    from wobdemo.storage.filters import Filters
 
 _OUTCOME_REASONS = {
     "partial": "with partial credit",
@@ -63,16 +65,16 @@ def command(
 
     It takes complete successes, unless --outcome or --min-reward says which others.
     """
-    from wobdemo.export.dataset import Order, Report, export
-    from wobdemo.export.rows import Shape
-    from wobdemo.formats.loading import iterate
+    from wobdemo.outputs.datasets.dataset import Order, Report, export
+    from wobdemo.outputs.datasets.rows import Shape
+    from wobdemo.storage.loading import iterate
 
     if how["scheduler"] and how["jobs"] > 1:
         raise UsageError("--jobs is for local cores, and --scheduler for a cluster. Give one.")
     successes_only = not filters.outcomes and filters.min_reward is None
 
     def fault(episode: Episode) -> str | None:
-        if episode._discarded:
+        if episode.discarded:
             return "discarded"
         if not filters.accept(episode):
             return "by the filters"
@@ -91,7 +93,7 @@ def command(
         how["scheduler"],
     )
     episodes = filters.checking_tasks(iterate(paths, how["area"], with_discarded=True))
-    with progress(None, "episode") as advance:
+    with progress_bar(None, "episode") as advance:
         export(report.keep(episodes, fault), order, report, advance)
     _tell(report, order.output, how["val"])
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from wobdemo.cli.reporting import out, say
-from wobdemo.errors import UsageError, WobdemoError
+from wobdemo.cli.printing import out, say
+from wobdemo.core.errors import UsageError, WobdemoError
 
 
 @click.command("extract-app")
@@ -22,9 +22,9 @@ def command(dest: Path, image: str | None, no_patch: bool, patch_only: bool, for
     The container is never run. DEST is ./app by default.
     """
     from wobdemo.cli.docker_steps import provide_image
-    from wobdemo.docker_engine.client import ORIGINAL_IMAGE, connected
-    from wobdemo.image.extraction import extract_app
-    from wobdemo.image.patches import patch_tree
+    from wobdemo.runtimes.docker.engine import ORIGINAL_IMAGE, connected
+    from wobdemo.runtimes.docker.extraction import extract_app
+    from wobdemo.runtimes.docker.patches import patch_tree
 
     if patch_only and no_patch:
         raise UsageError("--patch-only with --no-patch leaves nothing to do. Give one of them.")

@@ -6,11 +6,11 @@ import contextlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from wobdemo.cli.reporting import say
-from wobdemo.episode import Setup
-from wobdemo.errors import UsageError, WobdemoError
+from wobdemo.cli.printing import say
+from wobdemo.core.episode_info import EpisodeSetup
+from wobdemo.core.errors import UsageError, WobdemoError
+from wobdemo.core.tasks import Task
 from wobdemo.runtimes import Runtime
-from wobdemo.tasks import Task
 
 if TYPE_CHECKING:
     from wobdemo.cli.record_run import Request
@@ -36,7 +36,7 @@ def launch(stack: contextlib.ExitStack, request: Request, tasks: Sequence[Task])
     else:
         runtime = _in_container(stack, request)
     runtime.choose(tasks[0])
-    if runtime.keeps_own_pace:
+    if runtime.starts_episodes_itself:
         _check_fit_for_old_runtime(request)
     return runtime
 
@@ -47,14 +47,14 @@ def _embedded(stack: contextlib.ExitStack, tasks: Sequence[Task]) -> Runtime:
     runtime = stack.enter_context(contextlib.closing(BrowserRuntime()))
     # A browser or a page that does not work must show before the person sits down.
     for task in [task for task in tasks if not task.built_in] or tasks[:1]:
-        runtime.begin(task, Setup(0))
+        runtime.begin(task, EpisodeSetup(0))
     return runtime
 
 
 def _in_container(stack: contextlib.ExitStack, request: Request) -> RemoteRuntime:
     from wobdemo.cli.docker_steps import provide_image
-    from wobdemo.docker_engine.client import ORIGINAL_IMAGE, connected, is_original
-    from wobdemo.runtimes.container import container_runtime
+    from wobdemo.runtimes.docker.container import container_runtime
+    from wobdemo.runtimes.docker.engine import ORIGINAL_IMAGE, connected, is_original
 
     image = request.image or ORIGINAL_IMAGE
     privileged = is_original(image) if request.privileged is None else request.privileged

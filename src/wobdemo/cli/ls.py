@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.reporting import count, out, say
+from wobdemo.cli.printing import out, say
+from wobdemo.core.wording import count
 
 if TYPE_CHECKING:
-    from wobdemo.episode import Episode
-    from wobdemo.listing.filters import Filters
+    from wobdemo.core.episode import Episode
+    from wobdemo.storage.filters import Filters
 
 
 @click.command("ls")
@@ -26,8 +27,8 @@ def command(paths: tuple[str, ...], summary: bool, as_json: bool, filters: Filte
     """
     import json
 
-    from wobdemo.episode import describe
-    from wobdemo.listing.summary import summarise
+    from wobdemo.core.episode import describe
+    from wobdemo.storage.summary import summarise
 
     episodes = options.chosen_episodes(paths, filters)
     if as_json:

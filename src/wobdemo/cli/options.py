@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from wobdemo.episode import Episode
-    from wobdemo.listing.filters import Filters
+    from wobdemo.core.episode import Episode
+    from wobdemo.storage.filters import Filters
 
 Command = Callable[..., None]
 
@@ -102,7 +102,7 @@ def filters(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_filters(**given: Any) -> None:
-        from wobdemo.listing.filters import Filters, parse_indices
+        from wobdemo.storage.filters import Filters, parse_indices
 
         indices = given.pop("episodes")
         chosen = Filters(
@@ -122,6 +122,6 @@ def filters(command: Command) -> Command:
 
 
 def chosen_episodes(paths: Sequence[str], filters: Filters, **how: Any) -> Iterator[Episode]:
-    from wobdemo.formats.loading import iterate
+    from wobdemo.storage.loading import iterate
 
     return filters.apply(iterate(paths, **how))

@@ -8,22 +8,24 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from wobdemo import tasks
 from wobdemo.cli import render
 from wobdemo.cli.launching import launch
-from wobdemo.cli.reporting import count, out, say
-from wobdemo.cli.seating import Seating
-from wobdemo.cli.signals import on_interrupt
-from wobdemo.episode import Setup
-from wobdemo.errors import UsageError
-from wobdemo.formats.loading import iterate
-from wobdemo.recording.plan import Plan, random_seed
-from wobdemo.recording.recorder import Recorder, Result, check_destination
-from wobdemo.recording.session import Demonstrator, Session
-from wobdemo.rfb.password import DEFAULT_PASSWORD
-from wobdemo.rfb.wire import Encoding
-from wobdemo.video import ffmpeg
-from wobdemo.video.film import Style
+from wobdemo.cli.printing import offer_page, out, say
+from wobdemo.core import tasks
+from wobdemo.core.episode_info import EpisodeSetup
+from wobdemo.core.errors import UsageError
+from wobdemo.core.signals import on_interrupt
+from wobdemo.core.wording import count
+from wobdemo.outputs.video import ffmpeg
+from wobdemo.outputs.video.render import Style
+from wobdemo.protocols.rfb.password import DEFAULT_PASSWORD
+from wobdemo.protocols.rfb.wire import Encoding
+from wobdemo.servers.frontend import Frontend, VncOptions
+from wobdemo.sessions.agents import resolve_agent
+from wobdemo.sessions.plan import Plan, random_seed
+from wobdemo.sessions.recorder import Recorder, SavedEpisode, check_destination
+from wobdemo.sessions.session import AgentDemonstrator, Demonstrator, Session
+from wobdemo.storage.loading import iterate
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,20 @@ def run(request: Request) -> None:
     try:
         with contextlib.ExitStack() as stack:
             # Ports first: a busy one must not come to light after a long pull.
-            seating = None if agent else stack.enter_context(Seating(request, plan))
+            port = 21037 if request.vnc_port is None else request.vnc_port
+            host = "127.0.0.1" if request.vnc_host is None else request.vnc_host
+            vnc = VncOptions(host, port, request.password) if request.with_vnc else None
+            frontend = None if agent else stack.enter_context(Frontend(plan, request.port, vnc))
             runtime = launch(stack, request, chosen)
-            demonstrator = seating.invite() if seating else agent
+            demonstrator = frontend.person if frontend else agent
+            if frontend:
+                say("Do the tasks on this page. Finish there, or with Ctrl+C here.")
+                offer_page(frontend.page_url, request.no_open)
+            if frontend and frontend.vnc_address:
+                default = request.password == DEFAULT_PASSWORD
+                password = f"the password {DEFAULT_PASSWORD}" if default else "your password"
+                say(f"Or in a VNC viewer, with {password}:")
+                out(frontend.vnc_address)
             assert demonstrator
             session = Session(runtime, demonstrator, recorder, plan, request.duration, _report)
             with on_interrupt(lambda *_: _interrupt(session)):
@@ -108,19 +121,17 @@ def _agent(request: Request, chosen: list[tasks.Task]) -> Demonstrator | None:
         return None
     if request.vnc:
         raise UsageError("--vnc is for a person, so it cannot go with --agent. Give one of them.")
-    from wobdemo.demonstrators.policy import Policy
-    from wobdemo.demonstrators.scripted import Scripted
-
-    if request.agent != "scripted":
-        return Policy(request.agent, request.real_time)
-    return Scripted(chosen, request.real_time)
+    agent = resolve_agent(request.agent)
+    for task in chosen:
+        agent.check(task)
+    return AgentDemonstrator(agent, request.real_time)
 
 
 def _plan(request: Request, chosen: list[tasks.Task], output: Path) -> Plan:
     seed = random_seed() if request.seed is None else request.seed
     limit_ms = round(request.time_limit * 1000) if request.time_limit else None
     earlier = iterate([output], may_be_empty=True) if request.quota else ()
-    setup = Setup(seed, request.data_mode, limit_ms)
+    setup = EpisodeSetup(seed, request.data_mode, limit_ms)
     return Plan(chosen, setup, request.episodes, request.quota, earlier)
 
 
@@ -130,7 +141,7 @@ def _interrupt(session: Session) -> None:
     session.stop()
 
 
-def _report(news: Result | str) -> None:
+def _report(news: SavedEpisode | str) -> None:
     if isinstance(news, str):
         return say(news)
     reward = "" if news.reward is None else f", reward {news.reward:.2f}"

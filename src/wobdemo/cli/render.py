@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.reporting import count, out, progress, say
-from wobdemo.errors import UsageError, WobdemoError
+from wobdemo.cli.printing import out, say
+from wobdemo.core.errors import UsageError, WobdemoError
+from wobdemo.core.progress import progress_bar
+from wobdemo.core.wording import count
 
 if TYPE_CHECKING:
-    from wobdemo.episode import Episode
-    from wobdemo.listing.filters import Filters
-    from wobdemo.video.film import Style
+    from wobdemo.core.episode import Episode
+    from wobdemo.outputs.video.render import Style
+    from wobdemo.storage.filters import Filters
 
 _MAX_CELLS = 100
 
@@ -68,8 +70,8 @@ def command(
     **look: Any,
 ) -> None:
     """Write episodes to a video."""
-    from wobdemo.video.ffmpeg import check_name
-    from wobdemo.video.film import Style
+    from wobdemo.outputs.video.ffmpeg import check_name
+    from wobdemo.outputs.video.render import Style
 
     if not paths + logfile_dir:
         raise click.UsageError("Name the recordings to render, as in: wobdemo render /tmp/woball")
@@ -86,7 +88,7 @@ def command(
 
 
 def write(episodes: list[Episode], output: Path, style: Style, split: bool = False) -> None:
-    from wobdemo.video.film import render
+    from wobdemo.outputs.video.render import render
 
     films = {output: episodes}
     if split:
@@ -96,7 +98,7 @@ def write(episodes: list[Episode], output: Path, style: Style, split: bool = Fal
             output.with_stem(f"{output.stem}-{episode.index if one_recording else n:04}"): [episode]
             for n, episode in enumerate(episodes)
         }
-    with progress(len(episodes), "episode") as advance:
+    with progress_bar(len(episodes), "episode") as advance:
         frames = sum(render(film, name, style, advance) for name, film in films.items())
     say(f"Rendered {count(len(episodes), 'episode')}: {frames / style.fps:.1f} s of video.")
     for name in films:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.reporting import offer_page, out, say
-from wobdemo.errors import UsageError, WobdemoError
+from wobdemo.cli.printing import offer_page, out, say
+from wobdemo.core.errors import UsageError, WobdemoError
 
 if TYPE_CHECKING:
-    from wobdemo.listing.filters import Filters
-    from wobdemo.replay.verdict import Verdict
+    from wobdemo.sessions.replay.verdict import Verdict
+    from wobdemo.storage.filters import Filters
 
 
 @click.command("replay")
@@ -62,7 +62,7 @@ def command(
     """
     import json
 
-    from wobdemo.replay.pool import replay_all
+    from wobdemo.sessions.replay.pool import replay_all
 
     if watch and jobs > 1:
         raise UsageError("--watch shows one episode at a time, so it cannot go with --jobs.")
@@ -70,11 +70,11 @@ def command(
     totals = Counter(dict.fromkeys(["match", "mismatch", "not replayable"], 0))
     with contextlib.ExitStack() as stack:
         if watch:
-            from wobdemo.demonstrators.stage import Stage
-            from wobdemo.demonstrators.web.server import RecorderPage
-            from wobdemo.replay.watching import Watcher
+            from wobdemo.servers.recorder_page.server import RecorderPage
+            from wobdemo.servers.replay_watcher import Watcher
+            from wobdemo.sessions.live.display import LiveDisplay
 
-            stage = Stage()
+            stage = LiveDisplay()
             verdicts = Watcher(stage, speed).replay_all(list(episodes), pages)
             page = stack.enter_context(contextlib.closing(RecorderPage(stage, port)))
             say("The replay begins when this page is open.")
@@ -94,7 +94,7 @@ def command(
 
 
 def _describe(verdict: Verdict, mismatches: Path) -> dict[str, Any]:
-    from wobdemo.replay.pictures import save_side_by_side
+    from wobdemo.sessions.replay.pictures import save_side_by_side
 
     episode, parting = verdict.episode, verdict.parting
     return {

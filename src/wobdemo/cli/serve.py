@@ -5,8 +5,8 @@ import contextlib
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.reporting import out, say
-from wobdemo.cli.signals import on_interrupt
+from wobdemo.cli.printing import out, say
+from wobdemo.core.signals import on_interrupt
 
 
 @click.command("serve")
@@ -30,14 +30,14 @@ def command(
 
     It runs ENV, if given, until a client's reset chooses another task.
     """
-    from wobdemo import tasks
-    from wobdemo.demonstrators.stage import Stage
-    from wobdemo.demonstrators.vnc.server import VncServer, check_exposure
-    from wobdemo.episode import Setup
+    from wobdemo.core import tasks
+    from wobdemo.core.episode_info import EpisodeSetup
     from wobdemo.runtimes.browser.runtime import BrowserRuntime
     from wobdemo.runtimes.remote.address import Address
-    from wobdemo.serving.clients import RewarderServer
-    from wobdemo.serving.host import Host
+    from wobdemo.servers.vnc.server import VncServer, check_exposure
+    from wobdemo.servers.world_of_bits.clients import RewarderServer
+    from wobdemo.servers.world_of_bits.host import Host
+    from wobdemo.sessions.live.display import LiveDisplay
 
     check_exposure(host, password, allow_default_password)
     task = tasks.resolve(env) if env else None
@@ -46,8 +46,8 @@ def command(
         if rewarder_port > 65535:
             raise click.UsageError(f"There is no port {rewarder_port}. Give --rewarder-port.")
     with contextlib.ExitStack() as stack:
-        runtime, stage = stack.enter_context(contextlib.closing(BrowserRuntime())), Stage()
-        runtime.begin(task or tasks.by_name("click-test"), Setup(0))  # Shows that it works.
+        runtime, stage = stack.enter_context(contextlib.closing(BrowserRuntime())), LiveDisplay()
+        runtime.begin(task or tasks.by_name("click-test"), EpisodeSetup(0))  # Shows that it works.
         episodes = Host(runtime, stage, task, say)
         vnc = VncServer(stage, host, vnc_port, password)
         stack.callback(vnc.close)

@@ -1,7 +1,7 @@
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.reporting import out
+from wobdemo.cli.printing import out
 
 
 @click.command("tasks")
@@ -10,8 +10,8 @@ def command(as_json: bool) -> None:
     """List the tasks, and mark those with a scripted solver."""
     import json
 
-    from wobdemo import tasks
-    from wobdemo.demonstrators.solvers import solvers
+    from wobdemo.core import tasks
+    from wobdemo.sessions.solvers import solvers
 
     for task in tasks.built_in().values():
         solved = task.name in solvers()

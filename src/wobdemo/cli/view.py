@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.reporting import count, offer_page, say
-from wobdemo.errors import WobdemoError
+from wobdemo.cli.printing import offer_page, say
+from wobdemo.core.errors import WobdemoError
+from wobdemo.core.wording import count
 
 if TYPE_CHECKING:
-    from wobdemo.listing.filters import Filters
+    from wobdemo.storage.filters import Filters
 
 
 @click.command("view")
@@ -25,7 +26,7 @@ def command(paths: tuple[str, ...], no_open: bool, port: int, filters: Filters) 
     import itertools
     import time
 
-    from wobdemo.viewer.server import Viewer
+    from wobdemo.servers.viewer.server import Viewer
 
     episodes = options.chosen_episodes(paths, filters, with_discarded=True)
     if (first := next(episodes, None)) is None:

@@ -2,8 +2,8 @@
 
 import gymnasium
 
-from wobdemo import tasks
-from wobdemo.actions import KEYS, Kind
+from wobdemo.core import tasks
+from wobdemo.core.actions import KEYS, Kind
 from wobdemo.env.environment import WobEnv
 from wobdemo.env.miniwob_actions import to_miniwob_actions
 from wobdemo.env.recording import RecordEpisodes

@@ -11,25 +11,38 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from wobdemo import actions, tasks
+from wobdemo.core import tasks
+from wobdemo.core.actions import action_limits
+from wobdemo.core.episode_info import EpisodeSetup, outcome_of
+from wobdemo.core.errors import RuntimeLost, UsageError
+from wobdemo.core.screen import Frame, checked_size
 from wobdemo.env.spaces import AnyText, Tree
-from wobdemo.episode import Setup, outcome_of
-from wobdemo.errors import RuntimeLost, UsageError
-from wobdemo.gestures.gesture import Gesture
-from wobdemo.recording.recorder import Recorder
-from wobdemo.recording.take import Take
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
-from wobdemo.screen import TASK, Frame
+from wobdemo.sessions.episode_run import EpisodeRun
+from wobdemo.sessions.recorder import Recorder
+from wobdemo.sessions.stepper import Stepper
 
 Observation = dict[str, Any]
 Info = dict[str, Any]
 
 
 class WobEnv(gymnasium.Env[Observation, Any]):
-    """A step sends its action, and then lets 1/fps seconds of task time pass. None passes between.
+    """A task as a Gymnasium environment.
 
-    `task` is any of a task's names, or the path of your own page. `dom` adds the DOM to the
-    observation. `time_limit`, in seconds, replaces the task's own.
+    A step sends its action, and then lets 1/fps seconds of task time pass. No task time passes
+    between steps. An observation is a dict of `frame` and `instruction`.
+
+    Args:
+        task: Any of a task's names, or the path of your own page.
+        fps: Steps in a second of task time, at most 1000.
+        dom: Whether observations also hold the page's `dom`.
+        data_mode: "train" or "test", for tasks that have two distributions.
+        time_limit: Seconds for an episode, in place of the task's own limit.
+        render_mode: None, or "rgb_array".
+        size: Width and height for your own page, in place of its own size.
+
+    Raises:
+        WobdemoError: If the task is unknown, or an argument is out of range.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 12}  # noqa: RUF012
@@ -42,107 +55,141 @@ class WobEnv(gymnasium.Env[Observation, Any]):
         data_mode: str = "train",
         time_limit: float | None = None,
         render_mode: str | None = None,
+        size: tuple[int, int] | None = None,
     ) -> None:
-        if not 0 < fps <= 1000 or not 0 < (1 if time_limit is None else time_limit) < 1e6:
-            raise UsageError("fps (at most 1000) and time_limit must be numbers above 0.")
-        if data_mode not in ("train", "test"):
-            raise UsageError(f'data_mode must be "train" or "test", not {data_mode!r}.')
+        if not 0 < fps <= 1000:
+            raise UsageError(f"fps must be above 0 and at most 1000, not {fps}.")
+        if time_limit is not None and not 0 < time_limit < 1e6:
+            raise UsageError(f"time_limit must be a number of seconds above 0, not {time_limit}.")
         self.render_mode = render_mode
         self.metadata = {**self.metadata, "render_fps": fps}
-        frame = spaces.Box(0, 255, (TASK.height, TASK.width, 3), np.uint8)
-        parts: dict[str, spaces.Space[Any]] = {"frame": frame, "instruction": AnyText()}
-        self.observation_space = spaces.Dict(parts | {"dom": Tree()} if dom else parts)
-        self.action_space = spaces.MultiDiscrete(list(actions.SIZES))
         self._task, self._fps, self._with_dom = tasks.resolve(os.fspath(task)), fps, dom
-        self._setup = Setup(0, data_mode, math.ceil(time_limit * 1000) if time_limit else None)
         self._runtime: BrowserRuntime | None = None
         self._recorder: Recorder | None = None
-        self._take: Take | None = None
-        self._seen: Observation = {}
-        self._steps = 0
+        self._stepper: Stepper | None = None
+        self._dom: Any = None
         self._over = self._crashed = False
+
+        time_limit_ms = math.ceil(time_limit * 1000) if time_limit else None
+        setup = EpisodeSetup(0, _checked_data_mode(data_mode), time_limit_ms)
+        page_size = self._task.size or (size and checked_size(size))
+        if not page_size:
+            # The spaces need the size, and only the browser can measure it.
+            with contextlib.closing(BrowserRuntime()) as runtime:
+                page_size = runtime.begin(self._task, setup).size
+        self._setup = setup._replace(size=page_size)
+        frame = spaces.Box(0, 255, (page_size.height, page_size.width, 3), np.uint8)
+        parts: dict[str, spaces.Space[Any]] = {"frame": frame, "instruction": AnyText()}
+        self.observation_space = spaces.Dict(parts | {"dom": Tree()} if dom else parts)
+        self.action_space = spaces.MultiDiscrete(list(action_limits(page_size)))
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
+        """Starts an episode, and returns its first observation and an info.
+
+        Args:
+            seed: The problem's seed, which means the same as in the `miniwob` package.
+            options: `data_mode` sets "train" or "test" for this and later episodes, as it does in
+                the `miniwob` package.
+
+        Raises:
+            WobdemoError: If the browser or the page does not start.
+        """
         super().reset(seed=seed)
+        if options and "data_mode" in options:
+            self._setup = self._setup._replace(data_mode=_checked_data_mode(options["data_mode"]))
         seed = int(self.np_random.integers(1 << 30)) if seed is None else seed
         self._runtime = runtime = self._runtime or BrowserRuntime()
         with self._writing():
             self._finish()
-            opening = runtime.begin(self._task, self._setup._replace(seed=seed))
+            start = runtime.begin(self._task, self._setup._replace(seed=seed))
             if self._recorder:
-                self._take = self._recorder.start(runtime, self._task, opening)
+                run = self._recorder.start(runtime, self._task, start)
             else:
-                self._take = Take(runtime, self._task, opening, fps=self._fps)
-            self._steps, self._over, self._crashed = 0, False, False
-            self._look(self._take)
-        return self._observation(), self._info(self._take)
+                run = EpisodeRun(runtime, self._task, start, fps=self._fps)
+            self._stepper = stepper = Stepper(run)
+            self._over = self._crashed = False
+            self._read_dom(run)
+        return self._observation(stepper), self._info(run)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
-        """`action` is events as in a recording, a Gesture, or four numbers from `action_space`."""
-        if (take := self._take) is None:
+        """Sends an action, and returns (observation, reward, terminated, truncated, info).
+
+        Args:
+            action: None, an event, a list of events, a `Gesture`, or four numbers from
+                `action_space`.
+
+        Raises:
+            WobdemoError: If `action` is none of those.
+            gymnasium.error.ResetNeeded: Before the first `reset`.
+        """
+        stepper = self._stepper
+        if stepper is None:
             raise gymnasium.error.ResetNeeded("Call env.reset() before env.step().")
         was_over = self._over
         if not was_over:
             with self._writing():
-                self._play(take, action)
-        info, ending = self._info(take), take.ending
-        terminated = ending is not None and not ending.timed_out
+                self._step(stepper, action)
+        info, result = self._info(stepper.run), stepper.run.result
+        terminated = result is not None and not result.timed_out
         reward = 0.0 if was_over else info["reward"]
-        return self._observation(), reward, terminated, self._over and not terminated, info
+        return self._observation(stepper), reward, terminated, self._over and not terminated, info
 
     def render(self) -> Frame | None:
-        return self._observation().get("frame") if self.render_mode == "rgb_array" else None
+        """Returns the latest frame if `render_mode` is "rgb_array", and else None."""
+        if self._stepper and self.render_mode == "rgb_array":
+            return self._stepper.frame.copy()
+        return None
 
     def close(self) -> None:
+        """Ends the browser. An episode that is being recorded is kept as incomplete."""
         try:
             with self._writing():
                 self._finish()
         finally:
-            self._take = None
+            self._stepper = None
             for part in (self._recorder, self._runtime):
                 if part:
                     part.close()
 
-    def _play(self, take: Take, action: Any) -> None:
+    def _step(self, stepper: Stepper, action: Any) -> None:
         try:
-            if isinstance(action, Gesture) and action.time * 1000 > take.time_ms:
-                # It was aimed at the page as it stood then, after any animation.
-                self._steps = int(action.time * self._fps)
-                take.advance(round(action.time * 1000))
-                take.observe()
-            for event in actions.to_events(action, take.buttons):
-                take.send(event)
-            self._steps += 1
-            take.advance(int(self._steps * 1000 / self._fps))
-            self._look(take)
+            stepper.step(action)
+            self._read_dom(stepper.run)
         except RuntimeLost:
             self._crashed = True
-        if take.ending or self._crashed:
+        if stepper.is_over or self._crashed:
             self._finish()
 
     def _finish(self) -> None:
-        if self._recorder and self._take and not self._over:
-            self._recorder.finish(self._take)
+        if self._recorder and self._stepper and not self._over:
+            self._recorder.finish(self._stepper.run)
         self._over = True
 
     def _writing(self) -> contextlib.AbstractContextManager[None]:
         return self._recorder.writing() if self._recorder else contextlib.nullcontext()
 
-    def _look(self, take: Take) -> None:
-        dom = {"dom": take.dom() or {}} if self._with_dom else {}
-        self._seen = {"frame": take.observe(), "instruction": take.opening.instruction, **dom}
+    def _read_dom(self, run: EpisodeRun) -> None:
+        if self._with_dom:
+            self._dom = run.dom() or {}
 
-    def _observation(self) -> Observation:
-        return {**self._seen, "frame": self._seen["frame"].copy()} if self._seen else {}
+    def _observation(self, stepper: Stepper) -> Observation:
+        observation = {"frame": stepper.frame.copy(), "instruction": stepper.run.start.instruction}
+        return observation | {"dom": self._dom} if self._with_dom else observation
 
-    def _info(self, take: Take) -> Info:
-        reward, raw = (take.ending.reward, take.ending.raw_reward) if take.ending else (0, 0)
+    def _info(self, run: EpisodeRun) -> Info:
+        reward, raw = (run.result.reward, run.result.raw_reward) if run.result else (0, 0)
         return {
             "reward": float(reward or 0),
             "raw_reward": float(raw or 0),
             "success": outcome_of(self._task.name, reward, raw) == "success",
-            "seed": take.opening.seed,
+            "seed": run.start.seed,
             "crashed": self._crashed,
         }
+
+
+def _checked_data_mode(data_mode: str) -> str:
+    if data_mode not in ("train", "test"):
+        raise UsageError(f'data_mode must be "train" or "test", not {data_mode!r}.')
+    return data_mode

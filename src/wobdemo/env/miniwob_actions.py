@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from wobdemo.errors import UsageError
-from wobdemo.gestures.gesture import Gesture
+from wobdemo.core.errors import UsageError
+from wobdemo.core.gestures.gesture import Gesture
 
 _Step = tuple[str, dict[str, Any]]
 _PREFIXES = {"ctrl-": "C-", "shift-": "S-", "alt-": "A-"}

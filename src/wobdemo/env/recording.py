@@ -8,9 +8,9 @@ from typing import Any
 
 import gymnasium
 
+from wobdemo.core.errors import UsageError
 from wobdemo.env.environment import WobEnv
-from wobdemo.errors import UsageError
-from wobdemo.recording.recorder import Recorder, check_destination
+from wobdemo.sessions.recorder import Recorder, check_destination
 
 
 class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):

@@ -11,7 +11,7 @@ from gymnasium import Space
 from gymnasium.spaces import Text
 from gymnasium.vector import utils
 
-from wobdemo.dom import Dom
+from wobdemo.core.dom import Dom
 
 _SHARED_BYTES = 1 << 20
 

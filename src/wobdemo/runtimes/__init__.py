@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from wobdemo.dom import Dom
-from wobdemo.episode import Ending, Opening, Setup
-from wobdemo.events import Event
-from wobdemo.screen import Frame
-from wobdemo.tasks import Task
+from wobdemo.core.dom import Dom
+from wobdemo.core.episode_info import EpisodeResult, EpisodeSetup, EpisodeStart
+from wobdemo.core.events import Event
+from wobdemo.core.screen import Frame
+from wobdemo.core.tasks import Task
 
 
 class Runtime(Protocol):
     """Any call may raise RuntimeLost. Coordinates are the task's."""
 
-    own_clock: bool
-    """True if task time passes only through `advance`; false if it is real time, come what may."""
-    keeps_own_pace: bool
-    """True if episodes begin by themselves, as in the 2017 runtime, which ignores any Setup."""
+    runs_in_real_time: bool
+    """False if task time passes only through `advance`."""
+    starts_episodes_itself: bool
+    """True if episodes begin by themselves, as in the 2017 runtime, which ignores the setup."""
 
     @property
-    def ending(self) -> Ending | None:
+    def result(self) -> EpisodeResult | None:
         """How the episode ended, as of the last call. After that, input is ignored."""
 
-    def begin(self, task: Task, setup: Setup) -> Opening | None:
+    def begin(self, task: Task, setup: EpisodeSetup) -> EpisodeStart | None:
         """Starts an episode at time 0. None means not yet: ask again."""
 
     def advance(self, time_ms: int) -> int:

@@ -8,7 +8,7 @@ try:
 except ModuleNotFoundError:
     raise ImportError("wobdemo.universe needs gym: pip install 'wobdemo[gym]'") from None
 
-from wobdemo import tasks
+from wobdemo.core import tasks
 from wobdemo.universe import spaces
 
 __all__ = ["spaces"]

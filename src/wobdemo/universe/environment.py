@@ -9,17 +9,17 @@ from typing import Any
 
 import gym
 
-from wobdemo import tasks
-from wobdemo.episode import Opening, Setup
-from wobdemo.errors import UsageError
-from wobdemo.events import Event, KeyEvent, PointerEvent
-from wobdemo.recording.plan import random_seed
-from wobdemo.rfb.password import DEFAULT_PASSWORD
+from wobdemo.core import tasks
+from wobdemo.core.episode_info import EpisodeSetup, EpisodeStart
+from wobdemo.core.errors import UsageError
+from wobdemo.core.events import Event, KeyEvent, PointerEvent
+from wobdemo.core.screen import SCREEN, TASK_ON_SCREEN, blank
+from wobdemo.protocols.rfb.password import DEFAULT_PASSWORD
 from wobdemo.runtimes import Runtime
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.runtimes.remote.address import Address
 from wobdemo.runtimes.remote.runtime import RemoteRuntime
-from wobdemo.screen import SCREEN, TASK_ON_SCREEN, blank
+from wobdemo.sessions.plan import random_seed
 from wobdemo.universe import spaces
 
 Observation = dict[str, Any]
@@ -85,7 +85,7 @@ class UniverseEnv(gym.Env):  # type: ignore[misc]
         self, action_n: Sequence[Iterable[object]]
     ) -> tuple[list[Observation], list[float], list[bool], dict[str, Any]]:
         """As in Universe, a remote that is done goes straight on to its next episode."""
-        if not self._remotes or any(remote.opening is None for remote in self._remotes):
+        if not self._remotes or any(remote.start is None for remote in self._remotes):
             raise UsageError("Call env.reset() before env.step().")
         if len(action_n) != self.n:
             raise UsageError(
@@ -99,7 +99,7 @@ class UniverseEnv(gym.Env):  # type: ignore[misc]
             remote.time_ms = remote.runtime.advance(
                 remote.time_ms + max(1, round(1000 / self._fps))
             )
-            ending = remote.runtime.ending
+            ending = remote.runtime.result
             rewards.append(float(ending.reward or 0) if ending else 0.0)
             dones.append(ending is not None)
             infos.append({"raw_reward": ending.raw_reward} if ending else {})
@@ -119,19 +119,19 @@ class UniverseEnv(gym.Env):  # type: ignore[misc]
 class _Remote:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime, self.time_ms = runtime, 0
-        self.opening: Opening | None = None
+        self.start: EpisodeStart | None = None
 
     def begin(self, task: tasks.Task, seed: int) -> None:
-        self.opening, self.time_ms = None, 0
-        while self.opening is None:
-            self.opening = self.runtime.begin(task, Setup(seed))
+        self.start, self.time_ms = None, 0
+        while self.start is None:
+            self.start = self.runtime.begin(task, EpisodeSetup(seed))
 
     def observe(self) -> Observation:
         vision = blank(SCREEN)
         TASK_ON_SCREEN.of(vision)[:] = self.runtime.frame()
         return {
             "vision": vision,
-            "text": [{"instruction": self.opening and self.opening.instruction}],
+            "text": [{"instruction": self.start and self.start.instruction}],
         }
 
 

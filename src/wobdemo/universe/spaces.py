@@ -1,5 +1,5 @@
 """`universe.spaces`: the events that `step` takes."""
 
-from wobdemo.events import KeyEvent, PointerEvent
+from wobdemo.core.events import KeyEvent, PointerEvent
 
 __all__ = ["KeyEvent", "PointerEvent"]

@@ -20,7 +20,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from wobdemo.errors import RuntimeLost
+from wobdemo.core.errors import RuntimeLost
 
 Message = dict[str, Any]
 ANSWER_SECONDS = 30

@@ -10,7 +10,7 @@ import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from wobdemo.errors import WobdemoError
+from wobdemo.core.errors import WobdemoError
 
 # The first with `appearance: base-select`, without which select lists cannot be seen or clicked.
 MIN_VERSION = 135

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from wobdemo import keys
-from wobdemo.events import KeyEvent
+from wobdemo.core import keys
+from wobdemo.core.events import KeyEvent
 
 _MODIFIER_BITS = {keys.ALT: 1, keys.CONTROL: 2, keys.META: 4, keys.SHIFT: 8}
 

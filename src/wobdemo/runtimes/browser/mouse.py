@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from wobdemo import events
-from wobdemo.events import PointerEvent
+from wobdemo.core import events
+from wobdemo.core.events import PointerEvent
 
 # VNC's bit: the browser's name and bit.
 _BUTTONS = {events.LEFT: ("left", 1), events.RIGHT: ("right", 2), events.MIDDLE: ("middle", 4)}

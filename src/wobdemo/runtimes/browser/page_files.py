@@ -8,8 +8,8 @@ import hashlib
 import re
 from urllib.parse import unquote, urljoin, urlsplit
 
-from wobdemo.errors import WobdemoError, cause_of
-from wobdemo.tasks import Task
+from wobdemo.core.errors import WobdemoError, cause_of
+from wobdemo.core.tasks import Task
 
 
 def page_hash(task: Task) -> str:

@@ -6,29 +6,29 @@ import functools
 import json
 from typing import Any
 
-from wobdemo.dom import Dom
-from wobdemo.episode import Ending, Opening, Setup
-from wobdemo.errors import RuntimeLost, WobdemoError
-from wobdemo.events import Event, KeyEvent, PointerEvent
+from wobdemo.core.dom import Dom
+from wobdemo.core.episode_info import EpisodeResult, EpisodeSetup, EpisodeStart
+from wobdemo.core.errors import RuntimeLost, WobdemoError
+from wobdemo.core.events import Event, KeyEvent, PointerEvent
+from wobdemo.core.screen import TASK, Frame
+from wobdemo.core.tasks import Task
 from wobdemo.runtimes.browser.finder import find_browser
 from wobdemo.runtimes.browser.keyboard import Keyboard
 from wobdemo.runtimes.browser.mouse import Mouse
 from wobdemo.runtimes.browser.page_files import page_hash, style_images
 from wobdemo.runtimes.browser.tab import PageError, Tab
-from wobdemo.screen import TASK, Frame
-from wobdemo.tasks import Task
 
 _MAX_REHOVERS = 3  # A page may move things away from under the pointer for ever.
 _EPISODES_A_BROWSER = 200  # Chromium keeps about 25 kB of every page that it has shown.
 
 
 class BrowserRuntime:
-    own_clock = True
-    keeps_own_pace = False
+    runs_in_real_time = False
+    starts_episodes_itself = False
 
     def __init__(self) -> None:
         self.browser = find_browser()
-        self.ending: Ending | None = None
+        self.result: EpisodeResult | None = None
         self._tab: Tab | None = None
         self._episodes = 0
         self._fonts: str | None = None
@@ -38,7 +38,7 @@ class BrowserRuntime:
         self._mouse, self._keyboard = Mouse(), Keyboard()
         self._over_scrollbar = self._holding_scrollbar = False
 
-    def begin(self, task: Task, setup: Setup) -> Opening:
+    def begin(self, task: Task, setup: EpisodeSetup) -> EpisodeStart:
         """Loads a fresh page, since a used one leaks text and timers.
 
         Replaces a browser that has died, or has grown with use.
@@ -57,13 +57,13 @@ class BrowserRuntime:
     def advance(self, time_ms: int) -> int:
         if time_ms >= self._quiet_until_ms:
             self._run_page_until(time_ms)
-        elif not self.ending:  # Nothing is due, so the page need not hear of it yet.
+        elif not self.result:  # Nothing is due, so the page need not hear of it yet.
             self._time_ms = max(self._time_ms, time_ms)
         return self._time_ms
 
     def send(self, event: Event) -> None:
         self._run_page_until(self._time_ms)
-        if self.ending:  # The second half of a double click would start the page's next episode.
+        if self.result:  # The second half of a double click would start the page's next episode.
             return
         if isinstance(event, KeyEvent):
             if params := self._keyboard.translate(event):
@@ -102,11 +102,11 @@ class BrowserRuntime:
             raise RuntimeLost("The browser has been closed. Begin a new episode.")
         return self._tab
 
-    def _begin(self, task: Task, setup: Setup, page_sha256: str) -> Opening:
+    def _begin(self, task: Task, setup: EpisodeSetup, page_sha256: str) -> EpisodeStart:
         tab = self._open_tab
         self._episodes += 1
         self._release_buttons()
-        self.ending, self._time_ms, self._holding_scrollbar = None, 0, False
+        self.result, self._time_ms, self._holding_scrollbar = None, 0, False
         self._mouse, self._keyboard = Mouse(), Keyboard()
         tab.open(task.page, f"seed={setup.seed}&epoch={setup.epoch_ms}", not task.built_in)
         arguments = json.dumps(
@@ -122,7 +122,7 @@ class BrowserRuntime:
         self._fonts = self._fonts or tab.run("wobdemo.measureFonts()")
         tab.frame()  # Input is dropped until a page has been drawn.
         self._settle("settle()")
-        return Opening(
+        return EpisodeStart(
             instruction,
             setup.seed,
             setup.data_mode,
@@ -137,7 +137,7 @@ class BrowserRuntime:
         )
 
     def _run_page_until(self, time_ms: int) -> None:
-        while not self.ending and self._page_time_ms < time_ms:
+        while not self.result and self._page_time_ms < time_ms:
             self._settle(f"advance({time_ms})")
 
     def _release_buttons(self) -> None:
@@ -157,10 +157,10 @@ class BrowserRuntime:
                 self._dispatch_mouse(params)
                 self._settle(f"pointAt({x}, {y})")
         for params in self._mouse.clicks(event, self._time_ms):
-            if not self.ending:
+            if not self.result:
                 self._click(params, x, y)
         for right, down in self._mouse.notches(event):
-            if not self.ending:
+            if not self.result:
                 self._settle(f"wheel({right}, {down})")
 
     def _click(self, params: dict[str, Any], x: int, y: int) -> None:
@@ -194,7 +194,9 @@ class BrowserRuntime:
         self._quiet_until_ms = state["quietUntil"]
         self._over_scrollbar = state["overScrollbar"]
         if ending := state["ending"]:
-            self.ending = Ending(self._time_ms, ending["reward"], ending["raw"], ending["timedOut"])
+            self.result = EpisodeResult(
+                self._time_ms, ending["reward"], ending["raw"], ending["timedOut"]
+            )
 
 
 @functools.cache

@@ -13,12 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from wobdemo import tasks
-from wobdemo.errors import RuntimeLost, WobdemoError
-from wobdemo.pictures import png
+from wobdemo.core import png, tasks
+from wobdemo.core.errors import RuntimeLost, WobdemoError
+from wobdemo.core.screen import TASK, Frame
 from wobdemo.runtimes.browser.devtools import DevTools, Message
 from wobdemo.runtimes.browser.finder import Browser
-from wobdemo.screen import TASK, Frame
 
 _FLAGS = """
     --headless --no-first-run --mute-audio --disable-gpu --disable-extensions --disable-sync

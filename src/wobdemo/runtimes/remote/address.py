@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from wobdemo.errors import UsageError
+from wobdemo.core.errors import UsageError
 
 _FORM = re.compile(
     r"(?:vnc://)?(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::(\d{1,5})(?:\+(\d{1,5}))?)?/?", re.I

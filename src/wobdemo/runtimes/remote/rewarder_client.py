@@ -11,10 +11,10 @@ from typing import Any
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
-from wobdemo.net import rewarder
-from wobdemo.net.rewarder import Message
-from wobdemo.net.websocket import quiet_logger
-from wobdemo.rfb.wire import ProtocolError, WrongPassword
+from wobdemo.protocols import rewarder
+from wobdemo.protocols.rewarder import Message
+from wobdemo.protocols.rfb.wire import ProtocolError, WrongPassword
+from wobdemo.protocols.sockets import quiet_logger
 from wobdemo.runtimes.remote.address import Address
 
 

@@ -13,21 +13,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from wobdemo import task_names
-from wobdemo.dom import Dom
-from wobdemo.episode import Ending, Opening, Setup
-from wobdemo.errors import RuntimeLost, WobdemoError, cause_of
-from wobdemo.events import Event, KeyEvent, PointerEvent
-from wobdemo.formats import text
-from wobdemo.net import rewarder
-from wobdemo.net.rewarder import EXTRA, Message
-from wobdemo.rfb.wire import ProtocolError, WrongPassword
+from wobdemo.core import json_values, task_names
+from wobdemo.core.dom import Dom
+from wobdemo.core.episode_info import EpisodeResult, EpisodeSetup, EpisodeStart
+from wobdemo.core.errors import RuntimeLost, WobdemoError, cause_of
+from wobdemo.core.events import Event, KeyEvent, PointerEvent
+from wobdemo.core.screen import TASK_ON_SCREEN, Frame
+from wobdemo.core.tasks import Task
+from wobdemo.protocols import rewarder
+from wobdemo.protocols.rewarder import EXTRA, Message
+from wobdemo.protocols.rfb.wire import ProtocolError, WrongPassword
 from wobdemo.runtimes.remote.address import Address
 from wobdemo.runtimes.remote.rewarder_client import RewarderClient
 from wobdemo.runtimes.remote.tracker import RemoteEpisode, Tracker
 from wobdemo.runtimes.remote.vnc_client import ANSWER_SECONDS, VncClient
-from wobdemo.screen import TASK_ON_SCREEN, Frame
-from wobdemo.tasks import Task
 
 _FRESH_SECONDS = 0.3
 _START_SECONDS = 120
@@ -38,11 +37,11 @@ class Unreachable(WobdemoError):
 
 
 class RemoteRuntime:
-    own_clock = False
+    runs_in_real_time = True
 
     def __init__(self, address: Address, password: str, fps: float = 12) -> None:
         self.address = address
-        self.keeps_own_pace = True
+        self.starts_episodes_itself = True
         self._fps = fps
         self._tracker = Tracker()
         self._taken: RemoteEpisode | None = None
@@ -74,20 +73,20 @@ class RemoteRuntime:
             self._stack = stack.pop_all()
 
     @property
-    def ending(self) -> Ending | None:
-        return self._taken.ending if self._taken else None
+    def result(self) -> EpisodeResult | None:
+        return self._taken.result if self._taken else None
 
     def choose(self, task: Task) -> None:
         """Has the runtime load a task, which also shows what kind of runtime it is."""
         with self._connected():
-            self._reset(task, Setup(0))
+            self._reset(task, EpisodeSetup(0))
 
-    def begin(self, task: Task, setup: Setup) -> Opening | None:
+    def begin(self, task: Task, setup: EpisodeSetup) -> EpisodeStart | None:
         with self._connected():
             if self._waiting_since is None:
                 self._waiting_since = time.monotonic()
                 self._release_held()
-                if task != self._chosen or not self.keeps_own_pace:
+                if task != self._chosen or not self.starts_episodes_itself:
                     self._reset(task, setup)
             if not self._pump(lambda: self._is_fresh(task), 0.05):
                 if time.monotonic() - self._waiting_since > _START_SECONDS:
@@ -98,19 +97,19 @@ class RemoteRuntime:
                 return None
             self._taken, self._waiting_since = self._tracker.latest, None
             self._vnc.catch_up()
-        return self._taken.opening if self._taken else None
+        return self._taken.start if self._taken else None
 
     def advance(self, time_ms: int) -> int:
         running = self._taken
         assert running
         with self._connected():
-            self._pump(lambda: running.ending, running.began_at + time_ms / 1000 - time.monotonic())
-        if running.ending:
-            return running.ending.time_ms
+            self._pump(lambda: running.result, running.began_at + time_ms / 1000 - time.monotonic())
+        if running.result:
+            return running.result.time_ms
         return max(time_ms, int((time.monotonic() - running.began_at) * 1000))
 
     def send(self, event: Event) -> None:
-        if self.ending:
+        if self.result:
             return
         if isinstance(event, PointerEvent):
             event = replace(event, x=event.x + TASK_ON_SCREEN.x, y=event.y + TASK_ON_SCREEN.y)
@@ -126,19 +125,19 @@ class RemoteRuntime:
         return self._frame
 
     def dom(self, aim: tuple[int, int] | None = None) -> Dom | None:
-        if self.keeps_own_pace or self._taken is None:
+        if self.starts_episodes_itself or self._taken is None:
             return None
-        if not self.ending:
+        if not self.result:
             with self._connected():
                 dom = self._ask(rewarder.DOM, {"aim": aim}).body.get("dom")
-            if not self.ending:
-                return text.mapping(dom) or None
+            if not self.result:
+                return json_values.mapping(dom) or None
         return self._taken.final_dom
 
     def close(self) -> None:
         self._stack.close()
 
-    def _reset(self, task: Task, setup: Setup) -> None:
+    def _reset(self, task: Task, setup: EpisodeSetup) -> None:
         extra = {"data_mode": setup.data_mode, "time_limit_ms": setup.time_limit_ms}
         body = {
             "env_id": task.env_id,
@@ -149,7 +148,7 @@ class RemoteRuntime:
         reply = self._ask("v0.env.reset", body, _START_SECONDS)
         if reply.method == "v0.reply.error":
             raise WobdemoError(f"{self.address} refuses {task.env_id}: {reply.body.get('message')}")
-        self._chosen, self.keeps_own_pace = task, EXTRA not in reply.body
+        self._chosen, self.starts_episodes_itself = task, EXTRA not in reply.body
 
     def _is_fresh(self, task: Task) -> bool:
         latest = self._tracker.latest
@@ -157,7 +156,9 @@ class RemoteRuntime:
             return False
         if not task_names.same_task(latest.env_id or task.name, task.name):
             return False
-        return not self.keeps_own_pace or time.monotonic() - latest.began_at < _FRESH_SECONDS
+        return (
+            not self.starts_episodes_itself or time.monotonic() - latest.began_at < _FRESH_SECONDS
+        )
 
     def _release_held(self) -> None:
         while self._held:
@@ -205,7 +206,7 @@ class RemoteRuntime:
                 self._tracker.latest = None
         self._tracker.hear(at, message)
         taken = self._taken if self._waiting_since is None else None
-        if taken and not taken.ending and taken is not self._tracker.latest:
+        if taken and not taken.result and taken is not self._tracker.latest:
             raise ProtocolError("another client has reset the task")
 
     @contextlib.contextmanager

@@ -6,18 +6,18 @@ import socket
 import threading
 from collections.abc import Sequence
 
-from wobdemo.net.sockets import Channel
-from wobdemo.rfb.client_messages import (
+from wobdemo.core.screen import Box, Frame, blank
+from wobdemo.protocols.rfb.client_messages import (
     ClientMessage,
     SetEncodings,
     UpdateRequest,
     encode_client_message,
 )
-from wobdemo.rfb.decoder import Decoder
-from wobdemo.rfb.handshake import greet_server
-from wobdemo.rfb.pixels import PixelFormat
-from wobdemo.rfb.wire import Encoding, ProtocolError
-from wobdemo.screen import Box, Frame, blank
+from wobdemo.protocols.rfb.decoder import Decoder
+from wobdemo.protocols.rfb.handshake import greet_server
+from wobdemo.protocols.rfb.pixels import PixelFormat
+from wobdemo.protocols.rfb.wire import Encoding, ProtocolError
+from wobdemo.protocols.sockets import Channel
 
 ANSWER_SECONDS = 10
 # Asking for the cursor's shape keeps it out of the pixels. With no JPEG level, Tight is lossless.

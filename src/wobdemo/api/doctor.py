@@ -1,0 +1,108 @@
+"""Checks each part of the set-up by using it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from wobdemo.core import tasks
+from wobdemo.core.episode_info import EpisodeSetup
+from wobdemo.core.errors import WobdemoError
+from wobdemo.core.screen import TASK, blank
+from wobdemo.outputs.video import ffmpeg
+from wobdemo.protocols import sockets
+from wobdemo.runtimes.browser.runtime import BrowserRuntime
+from wobdemo.runtimes.docker import engine
+from wobdemo.runtimes.docker.pulling import has_image
+from wobdemo.sessions.recorder import check_destination
+
+_PORTS = {
+    21037: ("record --vnc", "--vnc-port"),
+    5900: ("serve", "--vnc-port"),
+    15900: ("serve", "--rewarder-port"),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "optional", "failed"]
+    detail: str
+
+
+def examine(output: Path) -> Iterator[Finding]:
+    yield _try("task pages", _task_pages)
+    yield _try("browser", _browser)
+    yield _try("ffmpeg", _ffmpeg)
+    yield _try("output folder", lambda: _output_folder(output))
+    for port in _PORTS:
+        yield _try(f"port {port}", lambda port=port: _port(port), optional=True)  # type: ignore[misc]
+    try:
+        yield from _docker()
+    except WobdemoError as error:
+        yield Finding("Docker", "optional", str(error))
+
+
+def _try(check: str, probe: Callable[[], str], optional: bool = False) -> Finding:
+    try:
+        return Finding(check, "ok", probe())
+    except WobdemoError as error:
+        return Finding(check, "optional" if optional else "failed", str(error))
+
+
+def _task_pages() -> str:
+    if not tasks.built_in() or not (tasks.html_folder() / "core" / "core.js").is_file():
+        raise WobdemoError("They are incomplete. Mend them: pip install --force-reinstall miniwob")
+    return f"{len(tasks.built_in())} in {tasks.html_folder()}"
+
+
+def _browser() -> str:
+    with contextlib.closing(BrowserRuntime()) as runtime:
+        runtime.begin(tasks.by_name("click-test"), EpisodeSetup(0))
+        if runtime.frame()[:50].min(axis=(0, 1))[0] > 200:
+            raise WobdemoError("It draws no text. Install fonts: apt install fonts-liberation")
+        return f"{runtime.browser.path}, version {runtime.browser.version}"
+
+
+def _ffmpeg() -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        ffmpeg.write_video([blank(TASK)], Path(folder, "test.mp4"), 12)
+    return ffmpeg.executable()
+
+
+def _output_folder(output: Path) -> str:
+    # Examining creates nothing: a folder that is not there yet is judged by its parent.
+    nearest = next(folder for folder in (output, *output.parents) if os.path.lexists(folder))
+    check_destination(nearest)
+    return f"{output}, with {shutil.disk_usage(nearest).free / 1e9:.1f} GB free"
+
+
+def _port(port: int) -> str:
+    command, flag = _PORTS[port]
+    sockets.listen("127.0.0.1", port, f"`{command} {flag}`").close()
+    return f"free for `{command}`"
+
+
+def _docker() -> Iterator[Finding]:
+    remedies = {
+        engine.ORIGINAL_IMAGE: "`record --docker` tries to pull it",
+        engine.OUR_IMAGE: "`make image` builds it",
+    }
+    with engine.connected() as client:
+        yield Finding("Docker", "ok", f"Engine {client.version()['Version']}")
+        for image, remedy in remedies.items():
+            if has_image(client, image):
+                yield Finding("image", "ok", image)
+            else:
+                yield Finding("image", "optional", f"{image} is not here; {remedy}.")
+        if names := engine.left_behind(client):
+            remedy = f"docker rm --force {' '.join(names)}"
+            yield Finding("containers", "optional", f"Left by a kill. Remove them: {remedy}")
+        else:
+            yield Finding("containers", "ok", "none left behind")

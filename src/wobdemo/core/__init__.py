@@ -1,0 +1,1 @@
+"""The types that everything shares: events, tasks, DOMs, gestures, episodes and errors."""

@@ -1,0 +1,95 @@
+"""How an episode is set up, how it starts and how it ends."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+from wobdemo.core import task_names
+from wobdemo.core.screen import MINIWOB_SIZE, Size
+
+Outcome = Literal["success", "partial", "failure", "unknown"]
+Source = Literal["human", "scripted", "agent"]
+
+DEFAULT_EPOCH_MS = 1_483_272_000_000  # 2017-01-01 12:00 UTC, so a seed looks the same on any day.
+
+
+class EpisodeSetup(NamedTuple):
+    """What a runtime is asked for. None stands for the task's own value."""
+
+    seed: int
+    data_mode: str = "train"
+    time_limit_ms: int | None = None
+    epoch_ms: int = DEFAULT_EPOCH_MS
+    """The date on the page's clock, in milliseconds since 1970."""
+    size: Size | None = None
+
+
+class EpisodeStart(NamedTuple):
+    """What a runtime reports as an episode begins. None stands for what it does not report."""
+
+    instruction: str | None
+    seed: int | None = None
+    data_mode: str | None = None
+    time_limit_ms: int | None = None
+    epoch_ms: int | None = None
+    version: str | None = None
+    """The version of wobdemo, whose scripts ran in the page."""
+    miniwob: str | None = None
+    browser: str | None = None
+    page: str | None = None
+    """The path of the user's own page; None for a built-in task."""
+    page_sha256: str | None = None
+    fonts: str | None = None
+    """The widths of a sample text, which tell whether two machines lay pages out alike."""
+    remote: bool | None = None
+    """True if input went through a network, and so reached the task a little after its time."""
+    size: Size = MINIWOB_SIZE
+    """The size at which the page is shown."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The known fields. The size is left out if it is MiniWoB's usual one."""
+        fields = self._asdict()
+        return {key: fields[key] for key in fields if fields[key] not in (None, MINIWOB_SIZE)}
+
+    @classmethod
+    def from_json(cls, instruction: str | None, stored: dict[str, Any]) -> EpisodeStart:
+        """Reads what `to_json` wrote. A field of the wrong type counts as unknown."""
+        known = {
+            name: stored[name]
+            for name, kind in _START_FIELD_TYPES.items()
+            if type(stored.get(name)) is kind
+        }
+        match stored.get("size"):
+            case [int(width), int(height)] if Size(width, height).fits_screen:
+                known["size"] = Size(width, height)
+        return cls(instruction, **known)
+
+
+_START_FIELD_TYPES = {
+    **dict.fromkeys(["seed", "time_limit_ms", "epoch_ms"], int),
+    **dict.fromkeys(
+        ["data_mode", "version", "miniwob", "browser", "page", "page_sha256", "fonts"], str
+    ),
+    "remote": bool,
+}
+
+
+class EpisodeResult(NamedTuple):
+    """When and how an episode ended. A reward is None if the runtime did not report it."""
+
+    time_ms: int
+    reward: float | None
+    raw_reward: float | None = None
+    timed_out: bool = False
+
+
+def outcome_of(task: str, reward: float | None, raw_reward: float | None) -> Outcome:
+    """Judges by the raw reward if it is known, and else by the sign of the reward."""
+    if raw_reward is not None:
+        # Some pages sum thirds, and so reach 1 only to within rounding.
+        if raw_reward >= task_names.success_threshold(task) - 1e-9:
+            return "success"
+        return "partial" if raw_reward > 0 else "failure"
+    if reward is None:
+        return "unknown"
+    return "success" if reward > 0 else "failure"

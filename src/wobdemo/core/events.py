@@ -1,0 +1,67 @@
+"""Input in its one form, VNC's."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from wobdemo.core import keys
+from wobdemo.core.errors import UsageError
+
+LEFT, MIDDLE, RIGHT = 1, 2, 4
+WHEEL_UP, WHEEL_DOWN, WHEEL_LEFT, WHEEL_RIGHT = 8, 16, 32, 64
+BUTTONS = LEFT | MIDDLE | RIGHT
+
+WHEEL_NOTCH_PIXELS = 40
+WHEEL_DIRECTIONS = {WHEEL_UP: (0, -1), WHEEL_DOWN: (0, 1), WHEEL_LEFT: (-1, 0), WHEEL_RIGHT: (1, 0)}
+
+# A press this soon after and this near to the last one continues a double click.
+DOUBLE_CLICK_MS = 500
+DOUBLE_CLICK_PIXELS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class PointerEvent:
+    """The pointer's place, and the buttons held: 1 left, 2 middle, 4 right, 8 to 64 the wheel."""
+
+    x: int
+    y: int
+    buttonmask: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class KeyEvent:
+    """A key, as an X11 keysym, going down or up."""
+
+    key: int
+    down: bool = True
+
+    @classmethod
+    def by_name(cls, key: str, down: bool = True) -> KeyEvent:
+        """The event for a character, or for a name such as "Enter" or "ctrl"."""
+        keysym = keys.from_name(key)
+        if keysym is None:
+            raise UsageError(f"No key is named {key!r}. Give a character, or a name like 'Enter'.")
+        return cls(keysym, down)
+
+    @classmethod
+    def build(cls, keys: str, down: bool | None = None) -> list[KeyEvent]:
+        """The presses and then the releases of a chord such as "ctrl-a"."""
+        names = re.split(r"(?<=[^-])-(?=.)", keys)  # The key itself may be "-".
+        presses = [cls.by_name(name) for name in names]
+        releases = [cls(press.key, False) for press in reversed(presses)]
+        return presses + releases if down is None else presses if down else releases
+
+    @property
+    def key_name(self) -> str | None:
+        return keys.name_of(self.key)
+
+
+Event = PointerEvent | KeyEvent
+
+
+def is_press(event: Event, held_buttons: int) -> bool:
+    """Whether a key or a button (the wheel's too) goes down, given the buttons held before."""
+    if isinstance(event, KeyEvent):
+        return event.down
+    return bool(event.buttonmask & ~held_buttons)

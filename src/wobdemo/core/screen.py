@@ -1,0 +1,110 @@
+"""The geometry of the world-of-bits screen, and the type of a picture."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wobdemo.core.errors import UsageError
+
+Frame = NDArray[np.uint8]
+"""Height x width x 3, RGB."""
+
+Area = Literal["task", "screen"]
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def of(self, frame: Frame) -> Frame:
+        return frame[self.y : self.y + self.height, self.x : self.x + self.width]
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
+
+    def within(self, other: "Box") -> "Box | None":
+        """The part that lies in the other box."""
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        width = min(self.x + self.width, other.x + other.width) - x
+        height = min(self.y + self.height, other.y + other.height) - y
+        return Box(x, y, width, height) if width > 0 and height > 0 else None
+
+    def clamp(self, x: int, y: int) -> tuple[int, int]:
+        return (
+            min(max(x, self.x), self.x + self.width - 1),
+            min(max(y, self.y), self.y + self.height - 1),
+        )
+
+
+SCREEN = Box(0, 0, 1024, 768)
+TASK_LEFT, TASK_TOP = 10, 75
+"""Where a task's top left corner is on the screen."""
+
+
+class Size(NamedTuple):
+    """The size of a task's page, or of a frame."""
+
+    width: int
+    height: int
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height}"
+
+    @property
+    def box(self) -> Box:
+        """The task in its own coordinates."""
+        return Box(0, 0, self.width, self.height)
+
+    @property
+    def on_screen(self) -> Box:
+        """The task in the screen's coordinates."""
+        return Box(TASK_LEFT, TASK_TOP, self.width, self.height)
+
+    @property
+    def fits_screen(self) -> bool:
+        return 0 < self.width <= MAX_TASK_SIZE.width and 0 < self.height <= MAX_TASK_SIZE.height
+
+
+MINIWOB_SIZE = Size(160, 210)
+"""The size of the 130 MiniWoB tasks, and of any episode that does not state its own."""
+MAX_TASK_SIZE = Size(SCREEN.width - TASK_LEFT, SCREEN.height - TASK_TOP)
+
+
+def checked_size(size: tuple[int, int]) -> Size:
+    """A size that the user gave, or UsageError."""
+    checked = Size(*map(int, size))
+    if not checked.fits_screen:
+        raise UsageError(f"The size must be from 1x1 to {MAX_TASK_SIZE}, not {checked}.")
+    return checked
+
+
+TASK_ON_SCREEN = Box(10, 75, 160, 210)
+TASK = Box(0, 0, 160, 210)
+
+
+def blank(box: Box) -> Frame:
+    return np.zeros((box.height, box.width, 3), np.uint8)
+
+
+def enlarge(frame: Frame, scale: int) -> Frame:
+    if scale == 1:
+        return frame
+    height, width, _ = frame.shape
+    wide = np.empty((height, width, 3 * scale), np.uint8)
+    for place in range(3 * scale):  # Several times as fast as repeating three bytes at a time.
+        wide[..., place] = frame[..., place % 3]
+    return wide.reshape(height, -1, 3).repeat(scale, axis=0)
+
+
+def changed_box(before: Frame, after: Frame) -> Box | None:
+    """The smallest box that holds every difference."""
+    differs = (before != after).reshape(len(after), -1)
+    rows = np.flatnonzero(differs.any(axis=1))
+    if not rows.size:
+        return None
+    columns = np.flatnonzero(differs[rows[0] : rows[-1] + 1].any(axis=0)) // 3
+    left, top = int(columns[0]), int(rows[0])
+    return Box(left, top, int(columns[-1]) + 1 - left, int(rows[-1]) + 1 - top)

@@ -1,1 +1,0 @@
-"""Demonstrators see the screen and give input: a person on a page or in a viewer, or a program."""

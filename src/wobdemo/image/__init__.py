@@ -1,1 +1,0 @@
-"""Copies /app out of the world-of-bits image, and patches it."""

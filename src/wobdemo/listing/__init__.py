@@ -1,1 +1,0 @@
-"""Choosing among episodes, and totalling them."""

@@ -1,0 +1,1 @@
+"""What is made from episodes: videos and datasets."""

@@ -1,1 +1,0 @@
-"""What is done with Pillow in several places. Only those who draw or encode import it."""

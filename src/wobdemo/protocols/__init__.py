@@ -1,0 +1,1 @@
+"""The wire protocols: VNC's RFB, and the messages of Universe's rewarder."""

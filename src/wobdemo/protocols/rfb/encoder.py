@@ -1,0 +1,59 @@
+"""Turns changes of a picture into a server's messages."""
+
+from __future__ import annotations
+
+import struct
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from wobdemo.core.screen import Frame
+from wobdemo.protocols.rfb.decoder import RECTANGLE
+from wobdemo.protocols.rfb.pixels import PixelFormat
+from wobdemo.protocols.rfb.wire import Encoding
+
+# A viewer that wants a colour map gets one in which each index is this pixel value.
+COLOUR_MAP_FORMAT = PixelFormat(8, 8, maxima=(7, 7, 3), shifts=(0, 3, 6))
+
+
+def colour_map() -> bytes:
+    colours = COLOUR_MAP_FORMAT.to_rgb(bytes(range(256)))
+    return struct.pack(">BxHH", 1, 0, 256) + colours.repeat(2).tobytes()
+
+
+class Encoder:
+    """Writes Raw or Zlib, the two encodings that every reader of Universe's files knows."""
+
+    def __init__(self, encoding: Encoding, pixel_format: PixelFormat) -> None:
+        self.encoding, self.pixel_format = encoding, pixel_format
+        self._deflater = zlib.compressobj()
+        self._forget = False
+
+    def forget_history(self) -> None:
+        """Lets a reader start at the next update, while the zlib stream stays one."""
+        self._forget = True
+
+    def update(
+        self, patches: Sequence[tuple[int, int, Frame]], cursor: tuple[Frame, Frame] | None = None
+    ) -> bytes:
+        """One FramebufferUpdate, from pictures and the x and y at which each goes."""
+        parts = [struct.pack(">xxH", len(patches) + bool(cursor))]
+        if cursor:
+            shape, shows = cursor
+            parts.append(RECTANGLE.pack(0, 0, shape.shape[1], shape.shape[0], Encoding.CURSOR))
+            parts += self.pixel_format.from_rgb(shape), np.packbits(shows > 0, axis=1).tobytes()
+        for x, y, rgb in patches:
+            height, width, _ = rgb.shape
+            parts.append(RECTANGLE.pack(x, y, width, height, self.encoding))
+            data = self.pixel_format.from_rgb(rgb)
+            if self.encoding == Encoding.ZLIB:
+                data = self._deflate(data)
+                parts.append(len(data).to_bytes(4))
+            parts.append(data)
+        return b"".join(parts)
+
+    def _deflate(self, data: bytes) -> bytes:
+        reset = self._deflater.flush(zlib.Z_FULL_FLUSH) if self._forget else b""
+        self._forget = False
+        return reset + self._deflater.compress(data) + self._deflater.flush(zlib.Z_SYNC_FLUSH)

@@ -1,0 +1,87 @@
+"""A remote runtime in a container that we start and remove."""
+
+from __future__ import annotations
+
+import contextlib
+import secrets
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from wobdemo.core.errors import RuntimeLost, WobdemoError
+from wobdemo.runtimes.docker.engine import OTHER_WAYS, created, full_name
+from wobdemo.runtimes.remote.address import Address
+from wobdemo.runtimes.remote.runtime import RemoteRuntime, Unreachable
+
+if TYPE_CHECKING:
+    from docker.models.containers import Container
+
+    from docker import DockerClient
+
+START_SECONDS = 180
+_PORTS = ("5900/tcp", "15900/tcp")
+_TAKES_PASSWORD_LABEL = "wobdemo.runtime"
+
+
+@contextlib.contextmanager
+def container_runtime(
+    client: DockerClient, image: str, privileged: bool, password: str, fps: float
+) -> Iterator[RemoteRuntime]:
+    options: dict[str, Any] = {"ports": dict.fromkeys(_PORTS, ("127.0.0.1", None)), "init": True}
+    if privileged:  # As Universe started it, with the image's own init.
+        options.update(privileged=True, cap_add=["SYS_ADMIN"], ipc_mode="host", init=False)
+    if _TAKES_PASSWORD_LABEL in client.images.get(full_name(image)).labels:
+        password = secrets.token_urlsafe(12)  # Other containers can reach its ports too.
+        options["environment"] = {"WOBDEMO_PASSWORD": password}
+    with created(client, image, **options) as container:
+        container.start()
+        with contextlib.closing(_connect(container, image, password, fps)) as runtime:
+            try:
+                yield runtime
+            except RuntimeLost:
+                time.sleep(1)  # The daemon learns of a death later than a socket does.
+                _check_alive(container, image, " Finished episodes are saved.")
+                raise
+
+
+def _connect(container: Container, image: str, password: str, fps: float) -> RemoteRuntime:
+    # Docker's proxy accepts connections at once, so only a whole handshake shows readiness.
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        _check_alive(container, image)
+        ports = [
+            int(bound[0]["HostPort"]) for port in _PORTS if (bound := container.ports.get(port))
+        ]
+        if len(ports) == len(_PORTS):
+            vnc, rewarder = ports
+            with contextlib.suppress(Unreachable):
+                return RemoteRuntime(Address("127.0.0.1", vnc, rewarder), password, fps)
+        time.sleep(0.25)
+    raise WobdemoError(
+        f"The container of {image} has not answered on ports 5900 and 15900 in {START_SECONDS} s."
+        f" {OTHER_WAYS}{_last_lines(container)}"
+    )
+
+
+def _check_alive(container: Container, image: str, comfort: str = "") -> None:
+    import docker
+
+    try:
+        container.reload()
+    except docker.errors.NotFound:
+        raise WobdemoError(f"The container of {image} was removed.{comfort} {OTHER_WAYS}") from None
+    if container.status not in ("created", "running"):
+        status = container.attrs["State"]["ExitCode"]
+        raise WobdemoError(
+            f"The container of {image} has died, with exit code {status}.{comfort} {OTHER_WAYS}"
+            + _last_lines(container)
+        )
+
+
+def _last_lines(container: Container) -> str:
+    import docker
+
+    with contextlib.suppress(docker.errors.APIError):  # Some log drivers cannot be read back.
+        if lines := container.logs(tail=10).decode(errors="replace").splitlines():
+            return "\n  ".join(["\nIts last log lines:", *(line[:300] for line in lines)])
+    return ""

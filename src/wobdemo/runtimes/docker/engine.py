@@ -1,0 +1,118 @@
+"""Reaches the daemon, and makes containers that do not outlive their use."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import secrets
+import socket
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from wobdemo.core.errors import WobdemoError
+
+if TYPE_CHECKING:
+    from docker.models.containers import Container
+
+    from docker import DockerClient
+
+ORIGINAL_IMAGE = "quay.io/openai/universe.world-of-bits:0.20.0"
+OUR_IMAGE = "wobdemo:latest"
+OWNER_LABEL = "wobdemo.owner"
+WITHOUT_DOCKER = "Or leave out --docker and --image: the embedded runtime needs no Docker."
+OTHER_WAYS = (
+    "`make image` builds a runtime for `record --image wobdemo`, and without --docker or --image"
+    " the embedded runtime needs none."
+)
+_OLD_REPOSITORIES = ("quay.io/openai/universe.world-of-bits", "shmuma/miniwob")
+
+
+def split_reference(image: str) -> tuple[str, str]:
+    """The repository, and its tag or digest."""
+    from docker.utils import parse_repository_tag
+
+    repository, tag = parse_repository_tag(image)
+    if repository == _OLD_REPOSITORIES[0]:  # The old Makefile's URL= had no tag, and meant this.
+        tag = tag or ORIGINAL_IMAGE.rpartition(":")[2]
+    return repository, tag or "latest"
+
+
+def full_name(image: str) -> str:
+    repository, tag = split_reference(image)
+    return f"{repository}{'@' if ':' in tag else ':'}{tag}"
+
+
+def is_original(image: str) -> bool:
+    """The 2017 image, or its community rebuild."""
+    return split_reference(image)[0].removeprefix("docker.io/") in _OLD_REPOSITORIES
+
+
+def platform_of(image: str) -> str | None:
+    return "linux/amd64" if is_original(image) else None
+
+
+@contextlib.contextmanager
+def connected() -> Iterator[DockerClient]:
+    """Docker's errors within the block come out as ours."""
+    import requests
+
+    import docker
+
+    try:
+        client = docker.from_env()
+    except docker.errors.DockerException as error:
+        where = os.environ.get("DOCKER_HOST", "its socket")
+        if "Permission denied" in str(error):
+            raise WobdemoError(
+                f"Docker denies you permission at {where}. Join the group `docker`"
+                f" (sudo usermod -aG docker $USER) and log in again. {WITHOUT_DOCKER}"
+            ) from None
+        raise WobdemoError(
+            f"No Docker daemon answers at {where}. Install or start Docker. {WITHOUT_DOCKER}"
+        ) from None
+    try:
+        with contextlib.closing(client):
+            yield client
+    except docker.errors.APIError as error:
+        raise WobdemoError(f"Docker refuses: {error.explanation}. {OTHER_WAYS}") from None
+    except requests.RequestException as error:
+        raise WobdemoError(
+            f"The Docker daemon has stopped answering ({type(error).__name__}). Restart it."
+            f" {WITHOUT_DOCKER}"
+        ) from None
+
+
+@contextlib.contextmanager
+def created(client: DockerClient, image: str, **options: Any) -> Iterator[Container]:
+    import docker
+
+    # Named beforehand, so that it can be removed even if we are interrupted as it is made.
+    name = f"wobdemo-{secrets.token_hex(4)}"
+    labels = {OWNER_LABEL: f"{socket.gethostname()} {os.getpid()}"}
+    try:
+        yield client.containers.create(
+            full_name(image), name=name, labels=labels, platform=platform_of(image), **options
+        )
+    finally:
+        with contextlib.suppress(docker.errors.NotFound):
+            client.api.remove_container(name, v=True, force=True)
+
+
+def left_behind(client: DockerClient) -> list[str]:
+    """The names of our containers whose process on this machine is gone."""
+    names = []
+    for listed in client.api.containers(all=True, filters={"label": OWNER_LABEL}):
+        host, _, pid = listed["Labels"][OWNER_LABEL].rpartition(" ")
+        if host == socket.gethostname() and pid.isdigit() and not _is_alive(int(pid)):
+            names.append(listed["Names"][0].lstrip("/"))
+    return names
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True

@@ -1,0 +1,1 @@
+"""Everything that listens on a port: the recorder page, VNC, the viewer and `serve`."""

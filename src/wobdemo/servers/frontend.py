@@ -1,0 +1,51 @@
+"""The servers through which a person does tasks: the recorder page, and VNC if it is wanted."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import NamedTuple
+
+from wobdemo.core.errors import WobdemoError
+from wobdemo.core.wording import count
+from wobdemo.servers.recorder_page.server import RecorderPage
+from wobdemo.servers.vnc.server import VncServer, check_exposure
+from wobdemo.sessions.live.display import LiveDisplay
+from wobdemo.sessions.live.person import Person
+from wobdemo.sessions.plan import Plan
+
+
+class VncOptions(NamedTuple):
+    host: str
+    port: int
+    password: str
+
+
+class Frontend:
+    """Listens from the moment it is made. On exit it tells every client how the session ended."""
+
+    def __init__(self, plan: Plan, port: int, vnc: VncOptions | None) -> None:
+        self._plan, self._display = plan, LiveDisplay()
+        self.person = Person(self._display)
+        self.vnc_address: str | None = None
+        with contextlib.ExitStack() as servers:
+            if vnc:
+                check_exposure(vnc.host, vnc.password)
+                vnc_server = VncServer(self._display, vnc.host, vnc.port, vnc.password)
+                servers.callback(vnc_server.close)
+                host = vnc.host.replace("127.0.0.1", "localhost")
+                self.vnc_address = f"vnc://{host}:{vnc_server.port}"
+            page = RecorderPage(self._display, port)
+            servers.callback(page.close)
+            self.page_url = page.url
+            self._servers = servers.pop_all()
+
+    def __enter__(self) -> Frontend:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        notice = f"{count(self._plan.kept, 'episode')} saved. You can close this window."
+        if isinstance(error, WobdemoError):
+            notice = str(error)
+        with self._servers:
+            self.person.publish_progress(self._plan)
+            self._display.publish(phase="finished", frame=None, notice=notice)

@@ -1,0 +1,35 @@
+"""The built-in solvers, as an agent."""
+
+from __future__ import annotations
+
+import contextlib
+
+from wobdemo.core.dom import NotFound
+from wobdemo.core.episode_info import Source
+from wobdemo.core.errors import UsageError
+from wobdemo.core.tasks import Task
+from wobdemo.sessions.solvers import solvers
+from wobdemo.sessions.solvers.input_driver import EpisodeOver, InputDriver
+from wobdemo.sessions.stepper import Stepper
+
+
+class ScriptedAgent:
+    source: Source = "scripted"
+    name = "scripted"
+
+    def check(self, task: Task) -> None:
+        if not task.built_in or task.name not in solvers():
+            raise UsageError(
+                f"There is no scripted solver for {task.name if task.built_in else task.page}."
+                " `wobdemo tasks` marks the tasks that have one."
+            )
+
+    def play(self, stepper: Stepper) -> None:
+        driver = InputDriver(stepper)
+        with contextlib.suppress(EpisodeOver):
+            driver.wait(300, 600)
+            # A solver that does not find what it expects fails as a person would: by waiting.
+            with contextlib.suppress(NotFound):
+                solvers()[stepper.run.task.name](driver)
+            while True:
+                driver.wait(1000)

@@ -1,0 +1,51 @@
+"""Replays many episodes in order, on several browsers."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import queue
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from wobdemo.core.episode import Episode
+from wobdemo.runtimes.browser.runtime import BrowserRuntime
+from wobdemo.sessions.replay.verdict import Verdict, judge
+
+
+@contextlib.contextmanager
+def lazy_runtime() -> Iterator[Callable[[], BrowserRuntime]]:
+    with contextlib.ExitStack() as stack:
+        yield functools.cache(lambda: stack.enter_context(contextlib.closing(BrowserRuntime())))
+
+
+def replay_all(
+    episodes: Iterable[Episode], jobs: int = 1, pages: Sequence[Path] = ()
+) -> Generator[Verdict, None, None]:
+    # Threads suffice, since the work is the browsers'.
+    idle: queue.LifoQueue[Callable[[], BrowserRuntime]] = queue.LifoQueue()
+
+    def replay(episode: Episode) -> Verdict:
+        runtime = idle.get()
+        try:
+            return judge(runtime, episode, pages)
+        finally:
+            idle.put(runtime)
+
+    with contextlib.ExitStack() as stack:
+        for _ in range(jobs):
+            idle.put(stack.enter_context(lazy_runtime()))
+        if jobs == 1:
+            yield from map(replay, episodes)
+            return
+        pool = ThreadPoolExecutor(jobs)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        pending: deque[Future[Verdict]] = deque()
+        for episode in episodes:
+            pending.append(pool.submit(replay, episode))
+            if len(pending) > 4 * jobs:
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()

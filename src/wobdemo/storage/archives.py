@@ -1,0 +1,76 @@
+"""The members of tar and zip archives, as blobs. Nothing is ever unpacked to disk."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import struct
+from collections.abc import Iterator
+
+from wobdemo.core.errors import WobdemoError, cause_of, warn
+from wobdemo.storage.inflating import Deflated
+from wobdemo.storage.source_file import SourceFile
+
+SUFFIXES = (".tgz", ".tar.gz", ".tar", ".zip")
+_UNKNOWN_SIZE = 1 << 62
+
+
+def members(path: str) -> dict[str, SourceFile]:
+    """The regular files by their names inside. Links are left out: a file counts once."""
+    found: dict[str, SourceFile] = {}
+    try:
+        with open(path, "rb") as file:
+            magic, modified_ns = file.read(2), os.fstat(file.fileno()).st_mtime_ns
+        # By content, since browsers sometimes unzip a .tar.gz and keep its name.
+        entries = _zip(path) if magic == b"PK" else _tar(path, gzipped=magic == b"\x1f\x8b")
+        for name, container, offset, size in entries:
+            name = posixpath.normpath(name.replace("\\", "/")).lstrip("/")
+            found[name] = SourceFile(f"{path}!{name}", container, offset, size, modified_ns)
+    except Exception as error:  # On damage, tarfile and zipfile raise errors of every kind.
+        message = f"{path}: the archive cannot be read to its end: {cause_of(error)}."
+        if not found:
+            raise WobdemoError(f"{message} Get a whole copy, or unpack it yourself.") from None
+        warn(f"{message} Only what comes before that is read; get a whole copy for the rest.")
+    return found
+
+
+_Entry = tuple[str, str | Deflated, int, int]
+
+
+def _tar(path: str, gzipped: bool) -> Iterator[_Entry]:
+    import tarfile
+
+    status = os.stat(path)
+    container = Deflated(path, status.st_mtime_ns, 0, status.st_size) if gzipped else path
+    whole = SourceFile(path, container, 0, _UNKNOWN_SIZE)
+    with whole.open() as file, tarfile.open(fileobj=file, mode="r:") as archive:
+        for member in archive:
+            if member.isreg() and not member.issparse():
+                yield member.name, container, member.offset_data, member.size
+        # tarfile takes a cut or damaged header for the end, which is really a block of zeros.
+        file.seek(archive.offset)
+        if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise tarfile.ReadError("it is cut short or damaged")
+
+
+def _zip(path: str) -> Iterator[_Entry]:
+    import zipfile
+
+    modified_ns = os.stat(path).st_mtime_ns
+    with open(path, "rb") as file:
+        for member in zipfile.ZipFile(file).infolist():
+            if not member.filename:
+                raise zipfile.BadZipFile("a member has no name")
+            if member.is_dir() or member.external_attr >> 28 == 0o12:  # A symbolic link.
+                continue
+            if member.flag_bits & 1:
+                raise zipfile.BadZipFile(f"{member.filename} is encrypted")
+            file.seek(member.header_offset + 26)
+            offset = member.header_offset + 30 + sum(struct.unpack("<HH", file.read(4)))
+            if member.compress_type == zipfile.ZIP_STORED:
+                yield member.filename, path, offset, member.file_size
+            elif member.compress_type == zipfile.ZIP_DEFLATED:
+                stream = Deflated(path, modified_ns, offset, member.compress_size, member.CRC)
+                yield member.filename, stream, 0, member.file_size
+            else:
+                raise zipfile.BadZipFile(f"{member.filename} is not compressed with Deflate")

@@ -1,0 +1,25 @@
+"""Text files as people really save them: any line ending, any byte-order mark."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Iterator
+
+from wobdemo.core.json_values import MAX_LINE_CHARACTERS
+from wobdemo.storage.source_file import SourceFile
+
+
+def lines(blob: SourceFile) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its end, after its offset in UTF-8 bytes.
+
+    Bytes that are no text come as lone surrogates, which `parse_object` refuses.
+    """
+    encoding = json.detect_encoding(blob.read(4)).removesuffix("-sig")
+    errors = "surrogateescape" if encoding == "utf-8" else "replace"
+    offset = 0
+    with io.TextIOWrapper(blob.open(), encoding, errors, newline="") as file:
+        while line := file.readline(MAX_LINE_CHARACTERS):
+            if (content := line.lstrip("\ufeff")).strip():
+                yield offset, content
+            offset += len(line.encode(errors="surrogateescape"))

@@ -1,0 +1,83 @@
+import os
+import shutil
+import ssl
+import subprocess
+
+import pytest
+
+import wobdemo
+from tests.support import ROOT, eventually, require, require_program, run
+from tests.support.docker import engine, our_containers
+
+pytestmark = [pytest.mark.slow, pytest.mark.browser, pytest.mark.timeout(1800)]
+BASE, IMAGE = "wobdemo-test-base:bookworm", "wobdemo-test:runtime"
+
+
+def make_base(folder):
+    """Debian from its packages. It trusts what this machine does, so pip works behind a proxy."""
+    require(os.geteuid() == 0, "debootstrap needs root")
+    bootstrap = [require_program("debootstrap"), "--variant=minbase", "--include=ca-certificates"]
+    subprocess.run([*bootstrap, "bookworm", folder], check=True, stdout=subprocess.DEVNULL)
+    trusted = os.environ.get("PIP_CERT") or ssl.get_default_verify_paths().cafile
+    shutil.copy(trusted, folder / "etc/pip-ca.crt")
+    tar = subprocess.Popen(["tar", "-C", folder, "-c", "."], stdout=subprocess.PIPE)
+    command = ["docker", "import", "--change", "ENV PIP_CERT=/etc/pip-ca.crt", "-", BASE]
+    with tar:
+        subprocess.run(command, stdin=tar.stdout, check=True)
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with engine() as docker:
+        if not docker.images.list(BASE):
+            make_base(tmp_path_factory.mktemp("base"))
+        build = f"BASE={BASE}", f"IMAGE={IMAGE}", "BUILD_FLAGS=--network=host"
+        subprocess.run(["make", "-C", ROOT, "image", *build], check=True)
+        yield docker
+        assert not our_containers(docker)
+
+
+def test_episodes_are_recorded_through_it(client, tmp_path):
+    options = (
+        f"enter-text drag-box --agent scripted --quota 1 -o {tmp_path} --video {tmp_path}/out.mp4"
+    )
+    subprocess.run(["make", "-C", ROOT, f"URL={IMAGE}", "demo", f"ENV={options}"], check=True)
+    assert {e.task for e in wobdemo.load(tmp_path) if e.outcome == "success"} == {
+        "enter-text",
+        "drag-box",
+    }
+    assert (tmp_path / "out.mp4").exists()
+
+
+def test_it_is_healthy_and_not_root(client):
+    container = client.containers.run(
+        IMAGE, detach=True, ports={"5900": ("127.0.0.1", None), "15900": ("127.0.0.1", None)}
+    )
+    try:
+        eventually(lambda: container.reload() or container.health == "healthy", 90)
+        assert container.exec_run("id -u").output == b"1000\n"
+        vnc, rewarder = (container.ports[f"{port}/tcp"][0]["HostPort"] for port in (5900, 15900))
+        run(
+            "record",
+            "click-test",
+            "--agent",
+            "scripted",
+            "-n",
+            1,
+            "--remote",
+            f"localhost:{vnc}+{rewarder}",
+        )
+    finally:
+        container.remove(force=True)
+
+
+def test_a_killed_container_loses_nothing(client, background, tmp_path):
+    command = background(
+        "record", "click-test", "--agent", "scripted", "--image", IMAGE, "-o", tmp_path
+    )
+    command.wait_for(": success")
+    our_containers(client)[0].kill()
+    said = command.finish(status=1)
+    assert "has died, with exit code 137" in said
+    assert sum(e.outcome == "success" for e in wobdemo.load(tmp_path)) == said.count(": success")
