@@ -4,19 +4,24 @@ import itertools
 
 from wobdemo.core.dom import Dom, Node
 
+# Children are compared as nodes. The other two tell how the tree was read, not what the page is.
+_NEVER_COMPARED = {"children", "ref", "recordingTarget"}
+# Older recordings lack these keys.
+_COMPARED_IF_RECORDED = {"options", "placeholder"}
 
-def first_difference(recorded: Dom, now: Dom) -> str | None:
-    """Words for the first thing in which two trees differ, or None if nothing does."""
-    if recorded == now:
+
+def first_difference(recorded: Dom, replayed: Dom) -> str | None:
+    """Describes the first thing in which two trees differ. Returns None if nothing does."""
+    if recorded == replayed:
         return None
-    for was, node in itertools.zip_longest(Node(recorded).walk(), Node(now).walk()):
-        if was is None or node is None:
-            return f"{node} is new" if node else f"{was} is missing"
-        # These two tell how the tree was read, and nothing about the page.
-        keys = sorted(
-            (was.fields.keys() | node.fields.keys()) - {"children", "ref", "recordingTarget"}
-        )
-        for key in ["tag", "text", "value", *keys]:
-            if (old := was.fields.get(key)) != (new := node.fields.get(key)):
-                return f"the {key} of {was} is {new!r:.60}, not {old!r:.60}"
+    for old, new in itertools.zip_longest(Node(recorded).walk(), Node(replayed).walk()):
+        if old is None:
+            return f"{new} is new"
+        if new is None:
+            return f"{old} is missing"
+        keys = (old.fields.keys() | (new.fields.keys() - _COMPARED_IF_RECORDED)) - _NEVER_COMPARED
+        for key in ["tag", "text", "value", *sorted(keys)]:
+            old_value, new_value = old.fields.get(key), new.fields.get(key)
+            if old_value != new_value:
+                return f"the {key} of {old} is {new_value!r:.60}, not {old_value!r:.60}"
     return None
