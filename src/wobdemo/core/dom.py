@@ -39,6 +39,12 @@ class Node:
         return self.left + self.width / 2, self.top + self.height / 2
 
     @property
+    def ref(self) -> int | None:
+        """MiniWoB's number for the element. A piece of text has a negative one."""
+        ref = self.fields.get("ref")
+        return ref if type(ref) is int and abs(ref) < 1 << 31 else None
+
+    @property
     def classes(self) -> list[str]:
         return self._string("classes").split()
 

@@ -6,13 +6,14 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal
 
 from wobdemo.core import events
-from wobdemo.core.dom import Node
+from wobdemo.core.dom import Dom, Node
 from wobdemo.core.events import Event, KeyEvent, PointerEvent
 
 if TYPE_CHECKING:
     from wobdemo.core.screen import Frame
 
-Kind = Literal["click", "double_click", "drag", "scroll", "type", "key", "select"]
+# Datasets store a kind by its index, so a new one goes last.
+Kind = Literal["click", "double_click", "drag", "scroll", "type", "key", "select", "hover"]
 Point = tuple[int, int]
 BUTTON_BITS = {"left": events.LEFT, "middle": events.MIDDLE, "right": events.RIGHT}
 _MAX_TEXT = 200
@@ -26,13 +27,18 @@ class Element:
     box: tuple[float, float, float, float]
     """Left, top, width and height."""
     id: str = ""
+    ref: int | None = None
+    """Its `ref` in the gesture's `dom`, or None if it has none."""
+    classes: tuple[str, ...] = ()
 
 
 def element_of(node: Node | None) -> Element | None:
     if node is None:
         return None
     box = node.left, node.top, node.width, node.height
-    return Element(node.tag, node.all_text[:_MAX_TEXT], box, node.id)
+    return Element(
+        node.tag, node.all_text[:_MAX_TEXT], box, node.id, node.ref, tuple(node.classes)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +66,8 @@ class Gesture:
     target: Element | None = None
     frame: Frame | None = field(default=None, repr=False, compare=False)
     """The screen from just before."""
+    dom: Dom | None = field(default=None, repr=False, compare=False)
+    """The page from just before, or None if that was not stored."""
 
     def events(self) -> list[Event]:
         """The shortest input that makes this gesture."""
@@ -72,6 +80,8 @@ class Gesture:
         if self.x is None or self.y is None:
             return []
         x, y, bit = self.x, self.y, BUTTON_BITS[self.button]
+        if self.kind == "hover":
+            return [PointerEvent(x, y)]
         if self.kind == "drag":
             path = self.path or ((x, y),)
             return [*(PointerEvent(*point, bit) for point in path), PointerEvent(*path[-1])]
@@ -93,7 +103,9 @@ def action_of(gesture: Gesture) -> dict[str, Any]:
     """What was done, as plain values."""
     names = (one.name for one in fields(gesture))
     return {
-        name: getattr(gesture, name) for name in names if name not in ("time", "target", "frame")
+        name: getattr(gesture, name)
+        for name in names
+        if name not in ("time", "target", "frame", "dom")
     }
 
 

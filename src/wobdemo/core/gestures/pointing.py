@@ -48,7 +48,14 @@ def _gesture(stroke: Stroke, **details: Any) -> Gesture:
     (x, y), target = stroke.path[0], element_of(stroke.target)
     button, time = stroke.name or "left", stroke.time_ms / 1000
     return Gesture(
-        time=time, x=x, y=y, button=button, modifiers=stroke.modifiers, target=target, **details
+        time=time,
+        x=x,
+        y=y,
+        button=button,
+        modifiers=stroke.modifiers,
+        target=target,
+        dom=stroke.before.fields if stroke.before else None,
+        **details,
     )
 
 

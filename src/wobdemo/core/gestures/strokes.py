@@ -78,7 +78,7 @@ def _key_name(keysym: int) -> str | None:
     if keysym == keys.UNKNOWN:
         return ""
     name = keys.name_of(keysym)
-    return None if name == "CapsLock" else name
+    return None if name in ("CapsLock", "NumLock", "ScrollLock") else name
 
 
 def _chord(name: str, modifiers: tuple[str, ...]) -> str:

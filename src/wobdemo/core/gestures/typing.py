@@ -93,5 +93,7 @@ def _take_singly(queue: deque[Stroke], count: int) -> list[Gesture]:
 
 
 def _gesture(first: Stroke, kind: Kind, text: str, keys: tuple[str, ...]) -> Gesture:
-    target = element_of(first.target)
-    return Gesture(kind=kind, time=first.time_ms / 1000, text=text, keys=keys, target=target)
+    target, dom = element_of(first.target), first.before.fields if first.before else None
+    return Gesture(
+        kind=kind, time=first.time_ms / 1000, text=text, keys=keys, target=target, dom=dom
+    )
