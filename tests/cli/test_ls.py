@@ -20,6 +20,8 @@ def test_json_has_the_public_attributes(folder):
             "path": str(folder / "b"), "index": 0, "task": "enter-text", "seed": 10,
             "instruction": "Do thing 0.", "demonstrator": "bot", "source": "agent", "reward": 0.9,
             "raw_reward": 1, "outcome": "success", "complete": True, "duration": 1,
+            "data_mode": None, "size": [160, 210], "timed_out": False, "lag": None,
+            "verified": None, "note": None,
         }
     ]  # fmt: skip
 
@@ -29,6 +31,8 @@ def test_json_has_the_public_attributes(folder):
     [
         ("--task wob.mini.EnterText-v0", [10]),
         ("--task terminal", []),
+        ("--task Click-*", [0, 1, 2]),
+        ("--task drag-*", []),
         ("--outcome partial --outcome failure", [1, 2]),
         ("--source human --episodes 0,2-9", [0, 2]),
         ("--demonstrator bot", [10]),
@@ -77,8 +81,10 @@ def test_summary(folder):
         "task": "click-button",
         "demonstrator": "ann",
         "source": "human",
+        "data_mode": None,
         "episodes": 3,
         "successes": 1,
+        "mismatches": 0,
         "success_rate": 1 / 3,
         "median_duration": 1,
         "bytes": pytest.approx(size, abs=2),

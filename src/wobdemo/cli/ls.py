@@ -1,3 +1,5 @@
+"""`wobdemo ls`: lists episodes, or their totals."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable
@@ -6,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.printing import out, say
+from wobdemo.cli.printing import out, out_table, say
 from wobdemo.core.wording import count
 
 if TYPE_CHECKING:
     from wobdemo.core.episode import Episode
     from wobdemo.storage.filters import Filters
+
+_NOTICEABLE_LAG = 0.1  # Seconds.
 
 
 @click.command("ls")
@@ -23,7 +27,8 @@ def command(paths: tuple[str, ...], summary: bool, as_json: bool, filters: Filte
     """List episodes.
 
     PATH is a recording, a file in one, a Stanford .json or .json.gz, a folder with any of these
-    at any depth, or a .tgz, .tar.gz or .zip of them.
+    at any depth, or a .tgz, .tar.gz or .zip of them. The default is the folder that
+    `wobdemo record` uses.
     """
     import json
 
@@ -37,7 +42,7 @@ def command(paths: tuple[str, ...], summary: bool, as_json: bool, filters: Filte
     elif summary:
         _print_summary(summarise(episodes))
     else:
-        _print_table(episodes)
+        _print_episodes(episodes)
 
 
 def _who(source: str, demonstrator: str | None) -> str:
@@ -45,30 +50,27 @@ def _who(source: str, demonstrator: str | None) -> str:
 
 
 def _print_summary(rows: list[dict[str, Any]]) -> None:
-    table = [("task", "demonstrator", "episodes", "success", "median", "size")]
+    """Prints the totals. The column of mismatches appears only if there are any."""
+    table = [["task", "demonstrator", "episodes", "success", "median", "size", "mismatches"]]
     for row in rows:
         rate, median, size = row["success_rate"], row["median_duration"], row["bytes"]
         table.append(
-            (
-                row["task"],
+            [
+                f"{row['task']} (test)" if row["data_mode"] == "test" else row["task"],
                 _who(row["source"], row["demonstrator"]),
-                str(row["episodes"]),
+                row["episodes"],
                 "?" if rate is None else f"{rate:.0%}",
                 "?" if median is None else f"{median:.1f} s",
                 f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB",
-            )
+                row["mismatches"],
+            ]
         )
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for line in table:
-        out(
-            "  ".join(
-                f"{cell:{side}{width}}"
-                for cell, side, width in zip(line, "<<>>>>", widths, strict=True)
-            )
-        )
+    if not any(row["mismatches"] for row in rows):
+        table = [line[:-1] for line in table]
+    out_table(table, text_columns=2)
 
 
-def _print_table(episodes: Iterable[Episode]) -> None:
+def _print_episodes(episodes: Iterable[Episode]) -> None:
     path, total = None, 0
     for episode in episodes:
         total += 1
@@ -77,8 +79,25 @@ def _print_table(episodes: Iterable[Episode]) -> None:
             out(f"{path} ({_who(episode.source, episode.demonstrator)})")
         reward = "?" if episode.reward is None else f"{episode.reward:.2f}"
         state = episode.outcome if episode.complete else "incomplete"
-        out(
+        line = (
             f"{episode.index:5}  {episode.task}  {state:10} {reward:>5} {episode.duration:6.1f} s"
-            f"  {episode.instruction or ''}".rstrip()
         )
+        remarks = _remarks(episode)
+        if remarks:
+            line += f"  [{', '.join(remarks)}]"
+        out(f"{line}  {episode.instruction or ''}".rstrip())
+        if episode.note:
+            out(f"{'':5}  Note: {episode.note}")
     say(count(total, "episode"))
+
+
+def _remarks(episode: Episode) -> list[str]:
+    """What sets an episode apart from an ordinary, unchecked one."""
+    remarks = []
+    if episode.data_mode == "test":
+        remarks.append("test")
+    if episode.verified is not None:
+        remarks.append("verified" if episode.verified else "failed verification")
+    if episode.lag is not None and episode.lag >= _NOTICEABLE_LAG:
+        remarks.append(f"lag {episode.lag:.2f} s")
+    return remarks

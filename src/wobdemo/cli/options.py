@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from wobdemo.core.errors import UsageError
+from wobdemo.core.files import default_folder
+
 if TYPE_CHECKING:
     from wobdemo.core.episode import Episode
     from wobdemo.storage.filters import Filters
@@ -17,16 +20,46 @@ if TYPE_CHECKING:
 Command = Callable[..., None]
 
 
-class Number(click.FloatRange):
-    """click's own range lets "nan" through."""
+class Number(click.ParamType):  # type: ignore[type-arg]  # It is not generic in click 8.2.
+    """A finite number within bounds.
+
+    click's own range lets "nan" through, and clutters --help with text such as [x<=None].
+    """
 
     name = "number"
+    _plain_type: click.ParamType[Any] = click.FLOAT
+
+    def __init__(
+        self,
+        min: float = -math.inf,
+        max: float = math.inf,
+        min_open: bool = False,
+        max_open: bool = False,
+    ) -> None:
+        self.min, self.max, self.min_open, self.max_open = min, max, min_open, max_open
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if not math.isfinite(number):
+        number = self._plain_type.convert(value, param, ctx)
+        if not -math.inf < number < math.inf:
             self.fail(f"{value} is not a finite number.", param, ctx)
+        if number < self.min or (self.min_open and number == self.min):
+            bound = "above" if self.min_open else "at least"
+            self.fail(f"it must be {bound} {self.min}, not {value}.", param, ctx)
+        if number > self.max or (self.max_open and number == self.max):
+            bound = "below" if self.max_open else "at most"
+            self.fail(f"it must be {bound} {self.max}, not {value}.", param, ctx)
         return number
+
+
+class Integer(Number):
+    """A whole number within bounds."""
+
+    name = "integer"
+    _plain_type = click.INT
+
+
+PORT = Integer(0, 65535)
+SEED = Integer(0, 1 << 52)  # Seeds count up from it, and must stay exact in JavaScript.
 
 
 def fps(help: str) -> Callable[[Command], Command]:
@@ -35,7 +68,7 @@ def fps(help: str) -> Callable[[Command], Command]:
 
 
 def jobs(help: str) -> Callable[[Command], Command]:
-    kind = click.IntRange(1, 256)
+    kind = Integer(1, 256)
     return click.option("-j", "--jobs", type=kind, default=1, show_default=True, help=help)
 
 
@@ -45,7 +78,6 @@ def page(command: Command) -> Command:
     return no_open(port(command))
 
 
-PORT = click.IntRange(0, 65535)
 output_folder = click.option(
     "-o",
     "--output",
@@ -70,11 +102,35 @@ area = click.option(
     default="task",
     help="The task, or Universe's whole screen.",
 )
-paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
+
+def _or_default_folder(
+    ctx: click.Context, _: click.Parameter, given: tuple[str, ...]
+) -> tuple[str, ...]:
+    if given or ctx.resilient_parsing:
+        return given
+    folder = default_folder().expanduser()
+    if not folder.is_dir() or not any(folder.iterdir()):
+        raise UsageError(
+            f"No PATH was given, and nothing has been recorded in {folder}."
+            " Give a PATH, or set WOBDEMO_DIR to your folder of recordings."
+        )
+    return (str(folder),)
+
+
+paths = click.argument(
+    "paths", metavar="[PATH]...", nargs=-1, type=click.Path(), callback=_or_default_folder
+)
+
+_VERDICTS = {"true": True, "false": False, "null": None}
 _FILTERS = [
-    click.option("--task", multiple=True, metavar="NAME", help="Only this task, by any name."),
+    click.option(
+        "--task",
+        multiple=True,
+        metavar="NAME",
+        help="Only this task, by any of its names, or by a pattern such as 'click-*'.",
+    ),
     click.option(
         "--outcome",
         multiple=True,
@@ -94,6 +150,23 @@ _FILTERS = [
         type=Number(),
         help="Only rewards of at least this: the raw reward, where it is known.",
     ),
+    click.option(
+        "--data-mode",
+        type=click.Choice(["train", "test"], case_sensitive=False),
+        help="Only this distribution. An unknown one counts as train.",
+    ),
+    click.option(
+        "--verified",
+        multiple=True,
+        type=click.Choice(list(_VERDICTS), case_sensitive=False),
+        help="Only episodes whose replay matched (true), did not (false), or never ran (null).",
+    ),
+    click.option(
+        "--max-lag",
+        type=Number(0),
+        metavar="SECONDS",
+        help="Leave out episodes in which a person's screen lagged by more than this.",
+    ),
 ]
 
 
@@ -112,6 +185,9 @@ def filters(command: Command) -> Command:
             demonstrators=given.pop("demonstrator"),
             indices=() if indices is None else parse_indices(indices),
             min_reward=given.pop("min_reward"),
+            data_mode=given.pop("data_mode"),
+            verified=tuple(_VERDICTS[word] for word in given.pop("verified")),
+            max_lag=given.pop("max_lag"),
         )
         command(filters=chosen, **given)
 
@@ -122,6 +198,7 @@ def filters(command: Command) -> Command:
 
 
 def chosen_episodes(paths: Sequence[str], filters: Filters, **how: Any) -> Iterator[Episode]:
+    """The episodes under `paths` that pass the filters. `how` is passed on to `iterate`."""
     from wobdemo.storage.loading import iterate
 
     return filters.apply(iterate(paths, **how))

@@ -1,4 +1,4 @@
-"""Totals for each task and demonstrator."""
+"""Totals for each task, demonstrator and data mode."""
 
 from __future__ import annotations
 
@@ -17,31 +17,41 @@ class _Totals:
     episodes: int = 0
     judged: int = 0
     successes: int = 0
+    mismatches: int = 0
     stored_bytes: int = 0
     durations: array[float] = field(default_factory=lambda: array("d"))
 
 
 def summarise(episodes: Iterable[Episode]) -> list[dict[str, Any]]:
-    """The rate and the median count complete episodes only, and the rate no lost rewards."""
-    groups: dict[tuple[str, str, str], _Totals] = defaultdict(_Totals)
+    """Returns the rows that `ls --summary --json` prints.
+
+    The success rate and the median count complete episodes only, and the rate leaves out unknown
+    outcomes. An episode that failed verification is a mismatch, and never a success.
+    """
+    groups: dict[tuple[str, str, str, str], _Totals] = defaultdict(_Totals)
     for episode in episodes:
-        totals = groups[episode.task, episode.demonstrator or "", episode.source]
+        key = episode.task, episode.demonstrator or "", episode.source, episode.data_mode or ""
+        totals = groups[key]
         totals.episodes += 1
         totals.stored_bytes += episode.stored_bytes
+        totals.mismatches += episode.verified is False
         if episode.complete:
+            outcome = episode.outcome
             totals.durations.append(episode.duration)
-            totals.judged += episode.outcome != "unknown"
-            totals.successes += episode.outcome == "success"
+            totals.judged += outcome != "unknown"
+            totals.successes += outcome == "success" and episode.verified is not False
     return [
         {
             "task": task,
             "demonstrator": demonstrator or None,
             "source": source,
+            "data_mode": data_mode or None,
             "episodes": totals.episodes,
             "successes": totals.successes,
+            "mismatches": totals.mismatches,
             "success_rate": totals.successes / totals.judged if totals.judged else None,
             "median_duration": statistics.median(totals.durations) if totals.durations else None,
             "bytes": totals.stored_bytes,
         }
-        for (task, demonstrator, source), totals in sorted(groups.items())
+        for (task, demonstrator, source, data_mode), totals in sorted(groups.items())
     ]
