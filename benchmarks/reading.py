@@ -14,7 +14,7 @@ from tests.support.peers import TO_YUV
 from tests.support.recordings import blocks_of, fbs, write_episodes
 from wobdemo.core.episode import step_times
 from wobdemo.outputs.video import ffmpeg
-from wobdemo.outputs.video import render as film
+from wobdemo.outputs.video.layout import VideoOptions, video_frames
 
 WALK = """import sys, wobdemo
 for episode in wobdemo.load(sys.argv[1]):
@@ -50,7 +50,7 @@ def universe_reader(work):
 
 
 def render(work):
-    command, alone = rendering(work, film.Style(scale=1, plain=True))
+    command, alone = rendering(work, VideoOptions(scale=1, plain=True))
     imports = timed("env", "OPENBLAS_NUM_THREADS=1", sys.executable, "-c", "import click, numpy")
     old = timed(*universe_reader(work), work / "old.mp4")
     ours, old, alone, imports = medians(timed(*command), old, alone, imports, rounds=9)
@@ -59,22 +59,22 @@ def render(work):
     row("the same", "ffmpeg alone", ours, alone, within=1.25)
     row("its floor: importing click and numpy", "ffmpeg alone", imports, alone)
 
-    command, alone = rendering(work, film.Style())
+    command, alone = rendering(work, VideoOptions())
     name = f"`render`, whole process ({process(*command)[1]:.0f} MB)"
     row(name, "ffmpeg alone", *medians(timed(*command), alone), within=1.5)
 
 
-def rendering(work, style):
+def rendering(work, options):
     """Our command, and a timer of ffmpeg on the same frames."""
     recording = click_button(work)
     with (work / "frames").open("wb") as raw:
-        for frame in film.frames(wobdemo.load(recording), style):
+        for frame in video_frames(wobdemo.load(recording), options):
             raw.write(frame.tobytes())
     height, width, _ = frame.shape
     source = f"-y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r 12 -i -".split()
     coding = ffmpeg.coding(width * height, 12, ".mp4", work / "alone.mp4")
     coding[coding.index("-vf") + 1] = f"{TO_YUV},{coding[coding.index('-vf') + 1]}"
-    command = WOBDEMO, "render", recording, "-o", work / "ours.mp4", *["--plain"] * style.plain
+    command = WOBDEMO, "render", recording, "-o", work / "ours.mp4", *["--plain"] * options.plain
     return command, timed(ffmpeg.executable(), *source, *coding, source=work / "frames")
 
 

@@ -24,6 +24,8 @@ from wobdemo.outputs.video.yuv import Planes
 
 SUFFIXES = (".mp4", ".gif")
 MAX_SIDE = 8192
+MAX_GIF_FPS = 50
+"""Browsers show a GIF's frame for 100 ms if it asks for less than 20."""
 
 # Untagged BT.601, the default, shows MiniWoB's yellow as (255, 238, 0) in most players.
 _TAG_BT709 = "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"

@@ -14,8 +14,8 @@ from wobdemo.core.episode import Episode
 from wobdemo.core.events import Event, KeyEvent
 from wobdemo.core.fonts import font
 from wobdemo.core.screen import Frame, enlarge
+from wobdemo.outputs.video.layout import CAPTION_HEIGHT
 
-CAPTION_HEIGHT = 24
 _MARK_SECONDS = 0.4
 _KEYS_SECONDS = 1.5
 _ARROW = [(0, 0), (0, 9.5), (2.3, 7.4), (3.9, 11), (5.4, 10.3), (3.8, 6.8), (6.8, 6.8)]
@@ -137,7 +137,7 @@ def _ring(scale: int, age: int) -> _Sprite:
 @functools.lru_cache(maxsize=64)
 def _key_strip(typed: str, width: int, scale: int) -> _Sprite:
     face = font(9 * scale)
-    while face.getlength(typed) > width - 8 * scale:
+    while typed and face.getlength(typed) > width - 8 * scale:
         typed = typed[1:]
     image = Image.new("RGBA", (round(face.getlength(typed)) + 8 * scale, 13 * scale), "#000000c0")
     ImageDraw.Draw(image).text((4 * scale, 6.5 * scale), typed, "white", face, "lm")
