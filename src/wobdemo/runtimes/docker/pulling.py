@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import queue
 import re
 import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,27 @@ from wobdemo.runtimes.docker.engine import OTHER_WAYS, full_name, platform_of, s
 if TYPE_CHECKING:
     from docker import DockerClient
 
+log = logging.getLogger(__name__)
+
 STALL_SECONDS = 120
+_SECONDS_BETWEEN_LINES = 3
+
+
+def provide_image(client: DockerClient, image: str) -> None:
+    """Pulls an image unless it is here already, and logs the progress."""
+    if has_image(client, image):
+        return
+    log.info("Pulling %s", full_name(image))
+    logged_at = 0.0
+
+    def log_progress(done: int, total: int) -> None:
+        nonlocal logged_at
+        if total and time.monotonic() - logged_at > _SECONDS_BETWEEN_LINES:
+            logged_at = time.monotonic()
+            phase = ", unpacking" if done == total else ""
+            log.info("  %.0f of %.0f MB%s", done / 1e6, total / 1e6, phase)
+
+    pull(client, image, log_progress)
 
 
 def has_image(client: DockerClient, image: str) -> bool:
