@@ -72,7 +72,9 @@
     const element = core.previousDOMInfo[node.ref];
     if (element instanceof HTMLSelectElement) {
       node.value = [...element.selectedOptions].map((option) => option.text).join(", ");
+      node.options = [...element.options].map((option) => option.text);
     }
+    if (element?.placeholder) node.placeholder = element.placeholder;
     if (element?.scrollTop) node.scrollTop = element.scrollTop;
     if (element?.scrollLeft) node.scrollLeft = element.scrollLeft;
     if (typeof node.classes === "object") node.classes = node.classes.baseVal ?? "";
