@@ -49,7 +49,7 @@ class DevTools:
             stdout=subprocess.PIPE,
             stderr=self._log,
             bufsize=0,
-            start_new_session=True,  # Ctrl+C is ours to handle.
+            process_group=0,  # Ctrl+C is ours to handle.
         )
         assert self._process.stdin
         assert self._process.stdout

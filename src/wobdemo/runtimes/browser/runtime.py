@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import functools
 import json
+import logging
+from pathlib import Path
 from typing import Any
 
 from wobdemo.core.dom import Dom
 from wobdemo.core.episode_info import EpisodeResult, EpisodeSetup, EpisodeStart
 from wobdemo.core.errors import RuntimeLost, WobdemoError
 from wobdemo.core.events import Event, KeyEvent, PointerEvent
-from wobdemo.core.screen import TASK, Frame
+from wobdemo.core.screen import MAX_TASK_SIZE, MINIWOB_SIZE, Frame, Size
 from wobdemo.core.tasks import Task
 from wobdemo.runtimes.browser.finder import find_browser
 from wobdemo.runtimes.browser.keyboard import Keyboard
 from wobdemo.runtimes.browser.mouse import Mouse
 from wobdemo.runtimes.browser.page_files import page_hash, style_images
 from wobdemo.runtimes.browser.tab import PageError, Tab
+
+log = logging.getLogger(__name__)
 
 _MAX_REHOVERS = 3  # A page may move things away from under the pointer for ever.
 _EPISODES_A_BROWSER = 200  # Chromium keeps about 25 kB of every page that it has shown.
@@ -31,6 +35,9 @@ class BrowserRuntime:
         self.result: EpisodeResult | None = None
         self._tab: Tab | None = None
         self._episodes = 0
+        self._size = MINIWOB_SIZE
+        self._measured: dict[tuple[Path, str], Size] = {}
+        self._warned: set[Path] = set()
         self._fonts: str | None = None
         self._time_ms = self._page_time_ms = self._quiet_until_ms = 0
         self._last_frame: Frame | None = None
@@ -70,7 +77,7 @@ class BrowserRuntime:
                 self._open_tab.dispatch("Input.dispatchKeyEvent", params)
                 self._settle("settle()")
         else:
-            self._point(PointerEvent(*TASK.clamp(event.x, event.y), event.buttonmask))
+            self._point(PointerEvent(*self._size.box.clamp(event.x, event.y), event.buttonmask))
 
     def frame(self) -> Frame:
         # What the browser does by itself after an input may take it one frame more.
@@ -103,22 +110,38 @@ class BrowserRuntime:
         return self._tab
 
     def _begin(self, task: Task, setup: EpisodeSetup, page_sha256: str) -> EpisodeStart:
-        tab = self._open_tab
+        size = setup.size or task.size or self._measured.get((task.page, page_sha256))
+        if size is None:
+            self._begin(task, EpisodeSetup(0, size=MINIWOB_SIZE), "")
+            width, height = self.evaluate("wobdemo.pageSize()")
+            size = Size(min(width, MAX_TASK_SIZE.width), min(height, MAX_TASK_SIZE.height))
+            self._measured[task.page, page_sha256] = size
+        tab, self._size = self._open_tab, size
         self._episodes += 1
         self._release_buttons()
         self.result, self._time_ms, self._holding_scrollbar = None, 0, False
         self._mouse, self._keyboard = Mouse(), Keyboard()
-        tab.open(task.page, f"seed={setup.seed}&epoch={setup.epoch_ms}", not task.built_in)
+        tab.open(task.page, f"seed={setup.seed}&epoch={setup.epoch_ms}", size, not task.built_in)
         arguments = json.dumps(
-            [setup.seed, setup.data_mode, setup.time_limit_ms, style_images(task)]
+            [
+                setup.seed,
+                setup.data_mode,
+                setup.time_limit_ms,
+                style_images(task),
+                not task.built_in,
+            ]
         )
         try:
-            instruction, time_limit_ms = tab.run(f"wobdemo.begin(...{arguments})")
+            instruction, time_limit_ms, content = tab.run(f"wobdemo.begin(...{arguments})")
         except PageError as error:
             raise WobdemoError(
                 f"{task.page}: the episode does not start: {error}. A task page loads"
                 " ../core/core.js, defines genProblem(), and has a #query element."
             ) from None
+        cropped = content and (content[0] > size.width + 4 or content[1] > size.height + 4)
+        if cropped and page_sha256 and task.page not in self._warned:
+            self._warned.add(task.page)
+            log.warning("%s: content is out of reach. Use --size %s.", task.page, Size(*content))
         self._fonts = self._fonts or tab.run("wobdemo.measureFonts()")
         tab.frame()  # Input is dropped until a page has been drawn.
         self._settle("settle()")
@@ -134,6 +157,7 @@ class BrowserRuntime:
             page=None if task.built_in else str(task.page),
             page_sha256=page_sha256,
             fonts=self._fonts,
+            size=size,
         )
 
     def _run_page_until(self, time_ms: int) -> None:

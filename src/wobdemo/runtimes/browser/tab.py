@@ -1,4 +1,4 @@
-"""One 160x210 tab: loads pages with our script in them, runs code, and draws frames."""
+"""One tab: loads pages with our script in them, runs code, and draws frames."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from wobdemo.core import png, tasks
 from wobdemo.core.errors import RuntimeLost, WobdemoError
-from wobdemo.core.screen import TASK, Frame
+from wobdemo.core.screen import MINIWOB_SIZE, Frame, Size
 from wobdemo.runtimes.browser.devtools import DevTools, Message
 from wobdemo.runtimes.browser.finder import Browser
 
@@ -40,7 +40,7 @@ _FONTS = {
     "sansSerif": "Arial",
     "fixed": "Courier New",
 }
-_SCRIPTS = ("clock.js", "scrolling.js", "clipboard.js", "confinement.js", "episode.js")
+_SCRIPTS = ("clock.js", "scrolling.js", "clipboard.js", "confinement.js", "size.js", "episode.js")
 _PATIENCE_SECONDS = 0.1
 
 
@@ -56,6 +56,7 @@ class Tab:
         if os.geteuid() == 0 or os.environ.get("WOBDEMO_NO_SANDBOX") == "1":
             flags.append("--no-sandbox")
         self._devtools = DevTools([browser.path, *flags])
+        self._size = MINIWOB_SIZE
         self._visits = itertools.count()
         self._loaded: set[str] = set()
         self._png, self._frame = "", np.zeros(0, np.uint8)
@@ -65,9 +66,12 @@ class Tab:
             self.close()
             raise
 
-    def open(self, page: Path, query: str, lend_core: bool) -> None:
+    def open(self, page: Path, query: str, size: Size, lend_core: bool) -> None:
         """`lend_core` gives a page that lacks MiniWoB's core/ and common/ the package's own."""
         devtools = self._devtools
+        if size != self._size:  # Before the page loads, so that it is laid out only once.
+            devtools.call("Emulation.setDeviceMetricsOverride", **_metrics(size))
+            self._size = size
         if lend_core:
             folders = [{"urlPattern": f"file:*/{name}/*"} for name in ("core", "common")]
             devtools.call("Fetch.enable", patterns=folders)
@@ -101,8 +105,8 @@ class Tab:
         screenshot = self._screenshot()
         if screenshot != self._png:
             frame = png.decode(base64.b64decode(screenshot))
-            if frame.shape != (TASK.height, TASK.width, 3):
-                raise RuntimeLost(f"The browser drew a frame of shape {frame.shape}, not 160x210.")
+            if frame.shape != (self._size.height, self._size.width, 3):
+                raise RuntimeLost(f"The browser drew a frame of shape {frame.shape}.")
             self._png, self._frame = screenshot, frame
         return self._frame
 
@@ -122,7 +126,7 @@ class Tab:
 
     def _attach(self) -> None:
         devtools = self._devtools
-        size = {"width": TASK.width, "height": TASK.height}
+        size = self._size._asdict()
         control = {"enableBeginFrameControl": True, **size} if self._on_demand else {}
         target = devtools.call("Target.createTarget", url="about:blank", **control)
         devtools.session = devtools.call("Target.attachToTarget", flatten=True, **target)[
@@ -138,7 +142,7 @@ class Tab:
             "Page.enable": {},
             "Page.setLifecycleEventsEnabled": {"enabled": True},
             "Page.addScriptToEvaluateOnNewDocument": {"source": _page_script()},
-            "Emulation.setDeviceMetricsOverride": {**size, "deviceScaleFactor": 1, "mobile": False},
+            "Emulation.setDeviceMetricsOverride": _metrics(self._size),
             "Emulation.setFocusEmulationEnabled": {"enabled": True},
             "Emulation.setTimezoneOverride": {"timezoneId": "UTC"},
             "Emulation.setLocaleOverride": {"locale": "en-US"},
@@ -175,6 +179,10 @@ class Tab:
             ],
             body=base64.b64encode(lent.read_bytes()).decode(),
         )
+
+
+def _metrics(size: Size) -> Message:
+    return {**size._asdict(), "deviceScaleFactor": 1, "mobile": False}
 
 
 @functools.cache

@@ -18,7 +18,7 @@ from wobdemo.core.dom import Dom
 from wobdemo.core.episode_info import EpisodeResult, EpisodeSetup, EpisodeStart
 from wobdemo.core.errors import RuntimeLost, WobdemoError, cause_of
 from wobdemo.core.events import Event, KeyEvent, PointerEvent
-from wobdemo.core.screen import TASK_ON_SCREEN, Frame
+from wobdemo.core.screen import MINIWOB_SIZE, Box, Frame
 from wobdemo.core.tasks import Task
 from wobdemo.protocols import rewarder
 from wobdemo.protocols.rewarder import EXTRA, Message
@@ -66,7 +66,7 @@ class RemoteRuntime:
                     " runtime such as `wobdemo serve` is running there."
                 ) from None
             stack.callback(self._rewarder.close)
-            if TASK_ON_SCREEN.within(self._vnc.box) != TASK_ON_SCREEN:
+            if self._area.within(self._vnc.box) != self._area:
                 raise WobdemoError(
                     f"{address} has too small a screen to be a world-of-bits runtime."
                 )
@@ -75,6 +75,11 @@ class RemoteRuntime:
     @property
     def result(self) -> EpisodeResult | None:
         return self._taken.result if self._taken else None
+
+    @property
+    def _area(self) -> Box:
+        """Where the task is on the screen. Only `wobdemo serve` reports a size."""
+        return (self._taken.start.size if self._taken else MINIWOB_SIZE).on_screen
 
     def choose(self, task: Task) -> None:
         """Has the runtime load a task, which also shows what kind of runtime it is."""
@@ -112,14 +117,14 @@ class RemoteRuntime:
         if self.result:
             return
         if isinstance(event, PointerEvent):
-            event = replace(event, x=event.x + TASK_ON_SCREEN.x, y=event.y + TASK_ON_SCREEN.y)
+            event = replace(event, x=event.x + self._area.x, y=event.y + self._area.y)
         self._held[event.key if isinstance(event, KeyEvent) else None] = event
         with self._connected():
             self._vnc.send(event)
 
     def frame(self) -> Frame:
         with self._connected():
-            now = self._vnc.picture(TASK_ON_SCREEN)
+            now = self._vnc.picture(self._area)
         if self._frame is None or not np.array_equal(now, self._frame):
             self._frame = now
         return self._frame
@@ -138,7 +143,11 @@ class RemoteRuntime:
         self._stack.close()
 
     def _reset(self, task: Task, setup: EpisodeSetup) -> None:
-        extra = {"data_mode": setup.data_mode, "time_limit_ms": setup.time_limit_ms}
+        extra = {
+            "data_mode": setup.data_mode,
+            "time_limit_ms": setup.time_limit_ms,
+            "size": setup.size,
+        }
         body = {
             "env_id": task.env_id,
             "fps": round(self._fps) or 1,

@@ -101,7 +101,7 @@
   }
 
   const api = {
-    async begin(seed, dataMode, timeLimit, styleImages) {
+    async begin(seed, dataMode, timeLimit, styleImages, measure) {
       preloaded.push(...styleImages.map((src) => Object.assign(new Image(), { src })));
       await clock.runDueTimers();
       if (!core.cover_div) core.startEpisode();
@@ -114,7 +114,7 @@
       await Promise.all([imagesLoaded(preloaded), document.fonts.status === "loading" && document.fonts.ready]);
       await finishInstant();
       const said = core.getUtterance();
-      return [String(said?.utterance ?? said), Math.round(core.EPISODE_MAX_TIME)];
+      return [String(said?.utterance ?? said), Math.round(core.EPISODE_MAX_TIME), measure && size.ofContent()];
     },
 
     // Stops early at the end, or when something else has come under the pointer.
@@ -148,6 +148,7 @@
     },
 
     settle,
+    pageSize: size.ofPage,
     pressScrollbar: (x, y) => (scrolling.press(x, y), settle()),
     dragScrollbar: (x, y) => (scrolling.drag(x, y), api.pointAt(x, y)),
     wheel: (right, down) => (scrolling.wheel(...pointer, right, down), settle()),
