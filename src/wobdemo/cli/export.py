@@ -1,3 +1,5 @@
+"""`wobdemo export`."""
+
 from __future__ import annotations
 
 from pathlib import Path
@@ -7,20 +9,12 @@ import click
 
 from wobdemo.cli import options
 from wobdemo.cli.printing import out, say
-from wobdemo.core.errors import UsageError
-from wobdemo.core.progress import progress_bar
 from wobdemo.core.wording import count
+from wobdemo.outputs.datasets.formats import FORMATS
 
 if TYPE_CHECKING:
-    from wobdemo.core.episode import Episode
-    from wobdemo.outputs.datasets.dataset import Report
+    from wobdemo.api.export import ExportResult
     from wobdemo.storage.filters import Filters
-
-_OUTCOME_REASONS = {
-    "partial": "with partial credit",
-    "failure": "failed",
-    "unknown": "of unknown outcome",
-}
 
 
 @click.command("export")
@@ -33,9 +27,7 @@ _OUTCOME_REASONS = {
     type=click.Path(path_type=Path),
     help="The dataset's folder.",
 )
-@click.option(
-    "--format", type=click.Choice(["parquet", "minari"]), default="parquet", show_default=True
-)
+@click.option("--format", type=click.Choice(list(FORMATS)), default="parquet", show_default=True)
 @click.option(
     "--level",
     type=click.Choice(["gestures", "frames"]),
@@ -58,53 +50,37 @@ _OUTCOME_REASONS = {
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, with shared storage."
 )
 @options.filters
-def command(
-    paths: tuple[str, ...], output: Path, incomplete: bool, filters: Filters, **how: Any
-) -> None:
+def command(paths: tuple[str, ...], output: Path, filters: Filters, **export_options: Any) -> None:
     """Write a dataset.
 
-    It takes complete successes, unless --outcome or --min-reward says which others.
+    It takes complete successes, unless --outcome or --min-reward says which others. Episodes that
+    failed replay are left out, unless --verified false asks for them. Those of the test data mode
+    get a split of their own.
     """
-    from wobdemo.outputs.datasets.dataset import Order, Report, export
-    from wobdemo.outputs.datasets.rows import Shape
+    from wobdemo.api.export import export
     from wobdemo.storage.loading import iterate
 
-    if how["scheduler"] and how["jobs"] > 1:
-        raise UsageError("--jobs is for local cores, and --scheduler for a cluster. Give one.")
-    successes_only = not filters.outcomes and filters.min_reward is None
-
-    def fault(episode: Episode) -> str | None:
-        if episode.discarded:
-            return "discarded"
-        if not filters.accept(episode):
-            return "by the filters"
-        if not (episode.complete or incomplete):
-            return "incomplete"
-        return _OUTCOME_REASONS.get(episode.outcome) if successes_only else None
-
-    report, shape = Report(), Shape(how["level"], how["fps"])
-    order = Order(
-        output.expanduser().absolute(),
-        how["format"],
-        shape,
-        how["val"],
-        how["force"],
-        how["jobs"],
-        how["scheduler"],
+    episodes = iterate(paths, export_options["area"], with_discarded=True)
+    result = export(
+        filters.checking_tasks(episodes),
+        output,
+        outcome=filters.outcomes,
+        min_reward=filters.min_reward,
+        verified=filters.verified,
+        where=filters.accept,
+        **export_options,
     )
-    episodes = filters.checking_tasks(iterate(paths, how["area"], with_discarded=True))
-    with progress_bar(None, "episode") as advance:
-        export(report.keep(episodes, fault), order, report, advance)
-    _tell(report, order.output, how["val"])
+    _print_result(result, with_validation=export_options["val"] > 0)
 
 
-def _tell(report: Report, output: Path, validation_share: float) -> None:
-    for split in ("train", "validation") if validation_share else ("train",):
-        shards = [shard for shard in report.shards if shard.split == split]
-        episodes, rows = sum(s.episodes for s in shards), sum(s.rows for s in shards)
+def _print_result(result: ExportResult, with_validation: bool) -> None:
+    from wobdemo.outputs.datasets.dataset import list_reasons
+
+    expected = ["train", "validation"] if with_validation else ["train"]
+    for split in dict.fromkeys([*expected, *result.episodes]):
+        episodes, rows = result.episodes.get(split, 0), result.rows.get(split, 0)
         out(f"{split}: {count(episodes, 'episode')}, {count(rows, 'row')}")
-    if report.left_out:
-        out(f"Left out {count(report.left_out.total(), 'episode')}: {report.why_left_out}.")
-    if drawn := sum(shard.drawn for shard in report.shards):
-        say(f"Note: the frames of {count(drawn, 'episode')} are drawn from the DOM, and marked so.")
-    say(f"Wrote {output}. To open it:\n{report.usage}")
+    if result.left_out:
+        total = sum(result.left_out.values())
+        out(f"Left out {count(total, 'episode')}: {list_reasons(result.left_out)}.")
+    say(f"Wrote {result.path}. To open it:\n{result.usage}")

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--scale",
-    type=click.IntRange(1, 8),
+    type=options.Integer(1, 8),
     help="Enlargement.  [default: 2; 1 with --plain or --area screen]",
 )
 @options.area

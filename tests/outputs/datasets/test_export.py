@@ -192,7 +192,9 @@ def test_nothing_is_overwritten_unasked(folder, tmp_path):
     run("export", folder, "-o", tmp_path / "out")
     before = files_in(tmp_path)
     assert "--force" in run("export", folder, "-o", tmp_path / "out", status=1).stderr
-    assert "no earlier export" in run("export", folder, "-o", folder, "--force", status=1).stderr
+    assert (
+        "not an earlier export" in run("export", folder, "-o", folder, "--force", status=1).stderr
+    )
     run("export", folder, "-o", tmp_path / "out", "--force", "--task", "terminal", status=1)
     assert files_in(tmp_path) == before
     assert set(load_dataset(tmp_path / "out")["train"]["index"]) == {0, 3}

@@ -1,17 +1,16 @@
-"""The dataset card."""
+"""The dataset card: a README.md that describes an export, and marks the folder as one."""
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import wobdemo
-from wobdemo.outputs.datasets.rows import Shape
-from wobdemo.outputs.datasets.shards import Written
+from wobdemo.outputs.datasets.formats.base import DatasetFormat
+from wobdemo.outputs.datasets.shards import Shard, by_split
 
-SIGNATURE = "Exported by wobdemo"
+_SIGNATURE = "Exported by wobdemo"
 _SOURCES = {"human": "by people", "scripted": "by scripts", "agent": "by agents"}
 _DRAWN = """
 {} episodes have `drawn` set. Their format keeps no pixels, so their images are drawn from the DOM.
@@ -19,46 +18,29 @@ That is the format of the MiniWoB++ demonstrations of Liu et al. (2018), which s
 """
 
 
-def write_card(
-    folder: Path, shards: Sequence[Written], shape: Shape, usage: str, files: bool
-) -> None:
-    splits = sorted({shard.split for shard in shards})
+def write_card(folder: Path, shards: Sequence[Shard], format: DatasetFormat) -> None:
+    options = format.options
     sources = sum((shard.sources for shard in shards), Counter())
+    sizes = sorted({size for shard in shards for size in shard.sizes})
     drawn = sum(shard.drawn for shard in shards)
-    table = [
-        f"| {name} | {sum(s.episodes for s in shards if s.split == name)}"
-        f" | {sum(s.rows for s in shards if s.split == name)} |"
-        for name in splits
-    ]
-    card = (
-        Path(__file__)
-        .with_name("card.md")
-        .read_text("utf-8")
-        .format(
-            configs=_configs(shards, splits) if files else "",
-            signature=f"{SIGNATURE} {wobdemo.__version__}",
-            row="gesture" if shape.level == "gestures" else f"frame, at {shape.fps:g} a second",
-            sources=", ".join(
-                f"{count} {_SOURCES[name]}" for name, count in sorted(sources.items())
-            ),
-            table="\n".join(table),
-            usage=usage,
-            drawn=_DRAWN.format(drawn) if drawn else "",
-        )
+    table = []
+    for split, parts in by_split(shards).items():
+        episodes, rows = sum(one.episodes for one in parts), sum(one.rows for one in parts)
+        table.append(f"| {split} | {episodes} | {rows} |")
+    template = Path(__file__).with_name("card.md").read_text("utf-8")
+    card = template.format(
+        metadata=format.card_metadata(shards),
+        signature=f"{_SIGNATURE} {wobdemo.__version__}",
+        row="gesture" if options.level == "gestures" else f"frame, at {options.fps:g} a second",
+        sources=", ".join(f"{sources[name]} {_SOURCES[name]}" for name in sorted(sources)),
+        sizes=", ".join(map(str, sizes)),
+        table="\n".join(table),
+        usage=format.usage(shards, PurePath(".")),
+        drawn=_DRAWN.format(drawn) if drawn else "",
     )
     (folder / "README.md").write_text(card, "utf-8")
 
 
-def _configs(shards: Sequence[Written], splits: Sequence[str]) -> str:
-    # `datasets` keys its cache by the folder's name and these lines, not by the data. Without the
-    # hash, a new export under an old name would load as the old one.
-    digest = hashlib.sha256(b"".join(shard.digest for shard in shards)).hexdigest()
-    files = "".join(f"  - split: {name}\n    path: data/{name}-*\n" for name in splits)
-    return (
-        f"configs:\n- config_name: default\n  description: sha256 {digest}\n  data_files:\n{files}"
-    )
-
-
 def is_export(folder: Path) -> bool:
     card = folder / "README.md"
-    return card.is_file() and SIGNATURE.encode() in card.read_bytes()
+    return card.is_file() and _SIGNATURE.encode() in card.read_bytes()

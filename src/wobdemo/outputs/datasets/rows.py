@@ -1,87 +1,95 @@
-"""An episode's rows."""
+"""Turns an episode into the rows that every dataset format starts from."""
 
 from __future__ import annotations
 
 import bisect
+import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 from wobdemo.core import png
 from wobdemo.core.episode import Episode, split_into_steps
 from wobdemo.core.events import Event, PointerEvent
-from wobdemo.core.gestures.gesture import action_of, target_of
+from wobdemo.core.gestures.gesture import Gesture, action_of, target_of
+from wobdemo.outputs.datasets.formats.base import DatasetFormat
 
 Row = dict[str, Any]
-Level = Literal["gestures", "frames"]
-_COPIED = (
-    "task",
-    "instruction",
-    "reward",
-    "raw_reward",
-    "outcome",
-    "complete",
-    "seed",
-    "demonstrator",
-    "source",
-    "drawn",
-    "index",
-)
+EPISODE_COLUMNS = (
+    "task", "instruction", "reward", "raw_reward", "outcome", "complete", "seed", "demonstrator",
+    "source", "drawn", "index", "verified", "data_mode", "lag", "timed_out",
+)  # fmt: skip
+"""The attributes of an episode that each of its rows repeats."""
 
 
-@dataclass(frozen=True)
-class Shape:
-    level: Level = "gestures"
-    fps: float = 12
-    closing_row: bool = False
-    """One more row an episode, with its last frame and no action."""
+class _Step(NamedTuple):
+    time: float
+    action: Row | list[Row] | None
+    gesture: Gesture | None
+    """The gesture that gives the row its target and DOM."""
 
 
-def rows_of(episode: Episode, number: int, shape: Shape) -> list[Row]:
-    steps = list(
-        _gesture_steps(episode) if shape.level == "gestures" else _frame_steps(episode, shape.fps)
-    )
-    if steps and shape.closing_row:
-        steps.append((episode.duration, None, None))
-    images = png.encode_each(episode.frames_at(time for time, _, _ in steps))
-    shared = {name: getattr(episode, name) for name in _COPIED}
-    # Not the whole path, which is nobody else's business once the dataset is published.
+def rows_of(episode: Episode, number: int, format: DatasetFormat) -> list[Row]:
+    """The rows of the export's episode `number`. There are none if it has no action."""
+    if format.options.level == "gestures":
+        steps = list(_gesture_steps(episode))
+    else:
+        steps = list(_frame_steps(episode, format.options.fps))
+    if not steps:
+        return []
+    final = _Step(max(episode.duration, steps[-1].time), None, None)
+    frames = episode.frames_at([step.time for step in (*steps, final)])
+    if format.needs_final_frame:
+        steps.append(final)
+
+    episode_columns = {name: getattr(episode, name) for name in EPISODE_COLUMNS}
+    # The folders above the recording are private, and a dataset may be published.
     recording = os.path.basename(episode.path).encode(errors="replace").decode()
-    return [
+    rows = [
         {
-            **shared,
+            **episode_columns,
             "episode": number,
             "recording": recording,
-            "step": step,
-            "time": time,
+            "step": step_number,
+            "time": step.time,
             "image": {"bytes": image, "path": None},
-            "action": action,
-            "target": target,
+            "action": step.action,
+            "target": target_of(step.gesture),
+            "dom": _dom_json(step.gesture) if format.needs_dom else None,
         }
-        for step, (image, (time, action, target)) in enumerate(zip(images, steps, strict=False))
+        for step_number, (step, image) in enumerate(
+            zip(steps, png.encode_each(frames), strict=False)  # Frames end early at damage.
+        )
     ]
-
-
-_Step = tuple[float, Any, Row | None]
+    # The final frame is read even if no row has it, so that damage anywhere is noticed.
+    for _ in frames:
+        pass
+    return rows
 
 
 def _gesture_steps(episode: Episode) -> Iterator[_Step]:
     for gesture in episode.gestures(frames=False):
-        yield gesture.time, action_of(gesture), target_of(gesture)
+        yield _Step(gesture.time, action_of(gesture), gesture)
 
 
 def _frame_steps(episode: Episode, fps: float) -> Iterator[_Step]:
-    """The same steps as `Episode.steps`. The target is that of a gesture that begins in one."""
+    """The same steps as `Episode.steps`, each with the first gesture that begins in it."""
     steps = split_into_steps(episode, fps)
     times = [step.time for step in steps]
-    targets = {
-        bisect.bisect_right(times, gesture.time) - 1: target_of(gesture)
-        for gesture in reversed(episode.gestures(frames=False))
-    }
+    gestures: dict[int, Gesture] = {}
+    for gesture in episode.gestures(frames=False):
+        gestures.setdefault(bisect.bisect_right(times, gesture.time) - 1, gesture)
     for number, step in enumerate(steps):
-        yield step.frame_time, [_event_row(event) for event in step.events], targets.get(number)
+        events = [_event_row(event) for event in step.events]
+        yield _Step(step.frame_time, events, gestures.get(number))
 
 
 def _event_row(event: Event) -> Row:
     return {"type": "pointer" if isinstance(event, PointerEvent) else "key", **asdict(event)}
+
+
+def _dom_json(gesture: Gesture | None) -> str | None:
+    if gesture is None or gesture.dom is None:
+        return None
+    return json.dumps(gesture.dom, separators=(",", ":"))

@@ -1,4 +1,4 @@
-"""The columns of a Parquet export."""
+"""The columns of a shard, and so of a Parquet export."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 
 import pyarrow as pa
 
-from wobdemo.outputs.datasets.rows import Level
+from wobdemo.outputs.datasets.options import Level
 
 _GESTURE = pa.struct(
     {
@@ -34,7 +34,14 @@ _EVENT = pa.struct(
     }
 )
 _TARGET = pa.struct(
-    {"tag": pa.string(), "text": pa.string(), "box": pa.list_(pa.float64()), "id": pa.string()}
+    {
+        "tag": pa.string(),
+        "text": pa.string(),
+        "box": pa.list_(pa.float64()),
+        "id": pa.string(),
+        "ref": pa.int64(),
+        "classes": pa.list_(pa.string()),
+    }
 )
 
 
@@ -58,6 +65,11 @@ def schema_for(level: Level) -> pa.Schema:
         "source": pa.string(),
         "recording": pa.string(),
         "index": pa.int64(),
+        "verified": pa.bool_(),
+        "data_mode": pa.string(),
+        "lag": pa.float64(),
+        "timed_out": pa.bool_(),
+        "dom": pa.string(),
     }
     # Without this, `datasets` gives the image's bytes and not an image.
     features = {"info": {"features": {"image": {"_type": "Image"}}}}

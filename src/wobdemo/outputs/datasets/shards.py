@@ -1,103 +1,146 @@
-"""Cuts the episodes into shards, and writes one. The cut depends on nothing but the episodes."""
+"""Shards: Parquet files with the rows of a few episodes, which workers write in parallel.
+
+Which episodes share a shard depends only on the episodes, so any number of workers gives the
+same dataset.
+"""
 
 from __future__ import annotations
 
 import hashlib
-import json
+import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import WobdemoError, collecting_warnings
 from wobdemo.core.files import staged
-from wobdemo.outputs.datasets.rows import Row, Shape, rows_of
+from wobdemo.core.screen import Size
+from wobdemo.outputs.datasets.formats.base import DatasetFormat
+from wobdemo.outputs.datasets.rows import Row, rows_of
+from wobdemo.outputs.datasets.splits import SPLITS, split_of
 
 # Shards start small, so that a small corpus can use every core, and grow for a large one.
 _FIRST_SIZE, _DOUBLE_EVERY, _MAX_SIZE = 64, 16, 4096
-_ROWS_A_GROUP = 500
+_ROWS_PER_GROUP = 500
+
+
+@dataclass
+class ShardJob:
+    """What a worker needs to write one shard."""
+
+    split: str
+    file: Path
+    format: DatasetFormat
+    episodes: list[tuple[int, Episode]]
+    """Each with its number in the export."""
 
 
 @dataclass
 class Shard:
-    split: str
-    number: int
-    episodes: list[tuple[int, Episode]] = field(default_factory=list)
+    """A shard that has been written: what it holds, and what had to be left out."""
 
-
-@dataclass
-class Written:
     split: str
     file: Path
     digest: bytes = b""
     episodes: int = 0
     rows: int = 0
     drawn: int = 0
+    sizes: set[Size] = field(default_factory=set)
     sources: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
+    successes_without_gestures: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def split_of(episode: Episode, validation_share: float) -> str:
-    """By task and seed, so no problem is on both sides. Paths and order play no part."""
-    problem = episode.seed
-    key = [
-        episode.task,
-        problem if problem is not None else [episode.instruction, episode.duration, episode.reward],
-    ]
-    digest = hashlib.sha256(json.dumps(key).encode()).digest()
-    return "validation" if int.from_bytes(digest[:8]) / 2**64 < validation_share else "train"
+def shard_jobs(
+    episodes: Iterable[Episode], format: DatasetFormat, folder: Path
+) -> Iterator[ShardJob]:
+    """Divides the episodes into jobs as they come, without holding them all."""
+    waiting: dict[str, list[tuple[int, Episode]]] = {}
+    jobs_made: Counter[str] = Counter()
 
+    def job_for(split: str) -> ShardJob:
+        file = folder / f"{split}-{jobs_made[split]}.parquet"
+        jobs_made[split] += 1
+        return ShardJob(split, file, format, waiting.pop(split))
 
-def cut(episodes: Iterable[Episode], validation_share: float) -> Iterator[Shard]:
-    filling: dict[str, Shard] = {}
     for number, episode in enumerate(episodes):
-        split = split_of(episode, validation_share)
-        shard = filling.setdefault(split, Shard(split, 0))
-        shard.episodes.append((number, episode))
-        if len(shard.episodes) >= min(_MAX_SIZE, _FIRST_SIZE << shard.number // _DOUBLE_EVERY):
-            yield shard
-            filling[split] = Shard(split, shard.number + 1)
-    yield from (shard for shard in filling.values() if shard.episodes)
+        split = split_of(episode, format.options.validation_share)
+        waiting.setdefault(split, []).append((number, episode))
+        doublings = jobs_made[split] // _DOUBLE_EVERY
+        if len(waiting[split]) >= min(_MAX_SIZE, _FIRST_SIZE * 2**doublings):
+            yield job_for(split)
+    for split in list(waiting):
+        yield job_for(split)
 
 
-def write_shard(shard: Shard, shape: Shape, folder: Path) -> Written:
+def write_shard(job: ShardJob) -> Shard:
     """Safe to run again, or twice at once, as a cluster does when a worker dies."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     from wobdemo.outputs.datasets.schema import schema_for
 
-    if not folder.is_dir():
-        raise WobdemoError(f"{folder.parent}: a worker cannot see it. Export to shared storage.")
-    written = Written(shard.split, folder / f"{shard.split}-{shard.number}.parquet")
-    schema, waiting = schema_for(shape.level), []
+    if not job.file.parent.is_dir():
+        raise WobdemoError(
+            f"{job.format.options.output}: a worker cannot see it. Export to shared storage."
+        )
+    shard = Shard(job.split, job.file)
+    schema = schema_for(job.format.options.level)
+    rows = itertools.chain.from_iterable(
+        _add_episode(shard, episode, number, job.format) for number, episode in job.episodes
+    )
     with (
-        staged(written.file) as draft,
+        staged(job.file) as draft,
         open(draft, "wb") as file,
         pq.ParquetWriter(file, schema) as writer,
     ):
-        for count, (number, episode) in enumerate(shard.episodes, 1):
-            waiting += _sound_rows(episode, number, shape, written)
-            while len(waiting) >= (_ROWS_A_GROUP if count < len(shard.episodes) else 1):
-                writer.write_table(pa.Table.from_pylist(waiting[:_ROWS_A_GROUP], schema))
-                del waiting[:_ROWS_A_GROUP]
-    with written.file.open("rb") as whole:
-        written.digest = hashlib.file_digest(whole, "sha256").digest()
-    return written
+        while group := list(itertools.islice(rows, _ROWS_PER_GROUP)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+    with job.file.open("rb") as written:
+        shard.digest = hashlib.file_digest(written, "sha256").digest()
+    return shard
 
 
-def _sound_rows(episode: Episode, number: int, shape: Shape, written: Written) -> list[Row]:
-    """All of the episode's rows, or none: half an episode would carry a reward it did not earn."""
-    with collecting_warnings() as heard:
-        rows = rows_of(episode, number, shape)
-    written.warnings += [message for message in heard if message not in written.warnings]
-    if heard or not rows:
-        written.left_out["damaged" if heard else "with no gesture"] += 1
+def _add_episode(shard: Shard, episode: Episode, number: int, format: DatasetFormat) -> list[Row]:
+    """Counts the episode, and returns all of its rows or none.
+
+    Part of an episode would carry a reward that it did not earn.
+    """
+    with collecting_warnings() as warnings:
+        rows = rows_of(episode, number, format)
+    if warnings:
+        shard.warnings += [message for message in warnings if message not in shard.warnings]
+        shard.left_out["damaged"] += 1
         return []
-    written.episodes += 1
-    written.rows += len(rows) - shape.closing_row
-    written.drawn += episode.drawn
-    written.sources[episode.source] += 1
+    if not rows:
+        shard.left_out["with no gesture"] += 1
+        if episode.outcome == "success":
+            shard.successes_without_gestures.append(f"{episode.path} #{episode.index}")
+        return []
+    shard.episodes += 1
+    shard.rows += sum(row["action"] is not None for row in rows)
+    shard.drawn += episode.drawn
+    shard.sizes.add(episode.size)
+    shard.sources[episode.source] += 1
     return rows
+
+
+def by_split(shards: Sequence[Shard]) -> dict[str, list[Shard]]:
+    """The shards of each split that has any."""
+    splits = {split: [shard for shard in shards if shard.split == split] for split in SPLITS}
+    return {split: parts for split, parts in splits.items() if parts}
+
+
+def read_episodes(shards: Sequence[Shard], columns: list[str] | None = None) -> Iterator[list[Row]]:
+    """Yields the rows of each episode. `columns`, if given, must include "episode"."""
+    import pyarrow.parquet as pq
+
+    for shard in shards:
+        with shard.file.open("rb") as file:
+            batches = pq.ParquetFile(file).iter_batches(256, columns=columns, use_threads=False)
+            rows = (row for batch in batches for row in batch.to_pylist())
+            for _, episode_rows in itertools.groupby(rows, lambda row: row["episode"]):
+                yield list(episode_rows)

@@ -1,0 +1,192 @@
+"""`wobdemo.export`: episodes as a dataset."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from wobdemo.api.episodes import Episodes, episodes_in
+from wobdemo.core.episode import Episode
+from wobdemo.core.episode_info import Outcome
+from wobdemo.core.errors import UsageError
+from wobdemo.core.screen import Area
+from wobdemo.core.wording import count
+from wobdemo.outputs.arguments import check_choice, check_fps, check_integer, check_number
+from wobdemo.outputs.datasets.dataset import write_dataset
+from wobdemo.outputs.datasets.formats import FORMATS, load_format
+from wobdemo.outputs.datasets.options import ExportOptions, Level
+from wobdemo.outputs.datasets.shards import by_split
+from wobdemo.storage.filters import Filters
+from wobdemo.storage.loading import StrPath
+
+log = logging.getLogger(__name__)
+
+_OUTCOME_REASONS = {
+    "partial": "with partial credit",
+    "failure": "failed",
+    "unknown": "of unknown outcome",
+}
+
+
+class ExportResult(NamedTuple):
+    """What `export` wrote.
+
+    Attributes:
+        path: The dataset's folder.
+        episodes: The number of episodes in each split that has any.
+        rows: The number of rows in each of those splits.
+        left_out: The number of episodes left out for each reason, such as "failed".
+        usage: Python code that opens the dataset.
+    """
+
+    path: Path
+    episodes: dict[str, int]
+    rows: dict[str, int]
+    left_out: dict[str, int]
+    usage: str
+
+
+def export(
+    episodes: Episodes,
+    output: StrPath,
+    *,
+    format: str = "parquet",
+    level: Level = "gestures",
+    fps: float = 12,
+    area: Area = "task",
+    val: float = 0,
+    outcome: str | Iterable[str] | None = None,
+    min_reward: float | None = None,
+    incomplete: bool = False,
+    verified: bool | Iterable[bool | None] | None = None,
+    where: Callable[[Episode], bool] | None = None,
+    force: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> ExportResult:
+    """Writes a dataset of the complete successes that have not failed a replay.
+
+    Episodes of the test data mode go to a "test" split, and the others to "train" or
+    "validation". A damaged episode gives a `RecordingWarning`, and is left out whole.
+
+    Args:
+        episodes: A path, a loaded episode, or several of either.
+        output: The dataset's folder. It appears only once it is whole.
+        format: "parquet" or "minari". Each needs the extra of its name.
+        level: What a row is: one of the "gestures", or one of the "frames".
+        fps: Rows a second at the frames level, from 0.01 to 120.
+        area: "task", or "screen" for Universe's whole screen. A loaded episode keeps its own.
+        val: The share of episodes for the validation split, from 0 to below 1.
+        outcome: Takes this outcome or these outcomes, in place of successes.
+        min_reward: Takes episodes with at least this raw reward, in place of successes.
+        incomplete: Takes incomplete episodes too.
+        verified: Takes only these replay verdicts. `[True, False, None]` takes all.
+        where: Takes only the episodes for which this function is true.
+        force: Replaces an earlier export.
+        jobs: The number of local processes. With more than one, a script must make this call
+            under `if __name__ == "__main__":`.
+        scheduler: The address of a Dask cluster with shared storage, in place of `jobs`.
+
+    Returns:
+        The `path`, the `episodes` and `rows` of each split, what was `left_out` and why, and a
+        `usage` example.
+
+    Raises:
+        WobdemoError: If an argument is wrong (it is then a ValueError too), no episode is left,
+            or the output exists or cannot be written.
+
+    Example:
+        >>> result = wobdemo.export("demos", "clicks", val=0.1, where=lambda e: e.duration < 5)
+        >>> result.episodes, result.left_out
+        ({'train': 88, 'validation': 9}, {'failed': 2, 'by the filters': 1})
+    """
+    options = ExportOptions(
+        output=Path(output).expanduser().absolute(),
+        format=format,
+        level=level,
+        fps=fps,
+        validation_share=val,
+        force=force,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    _check_options(options)
+    check_choice("area", area, get_args(Area))
+    if min_reward is not None:
+        check_number("min_reward", min_reward, -math.inf, math.inf)
+    filters = Filters(
+        outcomes=_choices("outcome", outcome, get_args(Outcome)),
+        verified=_choices("verified", verified, (True, False, None)),
+        min_reward=min_reward,
+    )
+
+    left_out: Counter[str] = Counter()
+
+    def chosen_episodes() -> Iterator[Episode]:
+        for episode in episodes_in(episodes, area, with_discarded=True):
+            reason = _reason_to_leave_out(episode, filters, where, incomplete)
+            if reason:
+                left_out[reason] += 1
+            else:
+                yield episode
+
+    dataset_format = load_format(format, options)
+    shards = write_dataset(chosen_episodes(), dataset_format, left_out)
+    drawn = sum(shard.drawn for shard in shards)
+    if drawn:
+        log.info(
+            "Note: the frames of %s are drawn from the DOM, and marked so.", count(drawn, "episode")
+        )
+    splits = by_split(shards)
+    return ExportResult(
+        path=options.output,
+        episodes={split: sum(shard.episodes for shard in splits[split]) for split in splits},
+        rows={split: sum(shard.rows for shard in splits[split]) for split in splits},
+        left_out=dict(left_out.most_common()),
+        usage=dataset_format.usage(shards, options.output),
+    )
+
+
+def _check_options(options: ExportOptions) -> None:
+    check_choice("format", options.format, FORMATS)
+    check_choice("level", options.level, get_args(Level))
+    check_fps(options.fps)
+    check_number("val", options.validation_share, 0, 1)
+    if options.validation_share == 1:
+        raise UsageError("val must be below 1, so that something is left to train on.")
+    check_integer("jobs", options.jobs, 1, 256)
+    if options.scheduler and options.jobs > 1:
+        raise UsageError("--jobs is for local cores, and --scheduler for a cluster. Give one.")
+
+
+def _choices(name: str, given: Any, allowed: tuple[Any, ...]) -> tuple[Any, ...]:
+    """An argument that takes None, one value or several, as a tuple."""
+    if given is None:
+        return ()
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [given]
+    values = tuple(given)
+    for value in values:
+        check_choice(name, value, allowed)
+    return values
+
+
+def _reason_to_leave_out(
+    episode: Episode, filters: Filters, where: Callable[[Episode], bool] | None, incomplete: bool
+) -> str | None:
+    """The words that follow a count, as in "3 discarded". None if the episode is taken."""
+    if episode.discarded:
+        return "discarded"
+    if not filters.accept(episode) or (where and not where(episode)):
+        return "by the filters"
+    if not (episode.complete or incomplete):
+        return "incomplete"
+    if not filters.outcomes and filters.min_reward is None and episode.outcome != "success":
+        return _OUTCOME_REASONS[episode.outcome]
+    if episode.verified is False and False not in filters.verified:
+        return "that failed replay"
+    return None

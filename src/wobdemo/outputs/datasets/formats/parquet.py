@@ -1,0 +1,39 @@
+"""Parquet files, laid out as a Hugging Face dataset."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+from wobdemo.outputs.datasets.formats.base import DatasetFormat
+from wobdemo.outputs.datasets.shards import Shard, by_split
+from wobdemo.outputs.datasets.splits import SPLITS
+
+
+class ParquetFormat(DatasetFormat):
+    """The shards themselves are the dataset, under the names that `datasets` expects."""
+
+    extra = "parquet"
+    file_pattern = rf"data/({'|'.join(SPLITS)})-\d+-of-\d+\.parquet"
+    needs_dom = True
+
+    def write(self, shards: Sequence[Shard], folder: Path) -> None:
+        (folder / "data").mkdir()
+        for split, parts in by_split(shards).items():
+            for number, shard in enumerate(parts):
+                name = f"{split}-{number:05}-of-{len(parts):05}.parquet"
+                shard.file.rename(folder / "data" / name)
+
+    def usage(self, shards: Sequence[Shard], folder: PurePath) -> str:
+        return f"dataset = datasets.load_dataset({str(folder)!r})"
+
+    def card_metadata(self, shards: Sequence[Shard]) -> str:
+        # `datasets` keys its cache by the folder's name and these lines, not by the data. Without
+        # the hash, a new export under an old name would load as the old one.
+        digest = hashlib.sha256(b"".join(shard.digest for shard in shards)).hexdigest()
+        lines = ["configs:", "- config_name: default", f"  description: sha256 {digest}"]
+        lines.append("  data_files:")
+        for split in by_split(shards):
+            lines += [f"  - split: {split}", f"    path: data/{split}-*"]
+        return "".join(f"{line}\n" for line in lines)
