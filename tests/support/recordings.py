@@ -7,6 +7,7 @@ import numpy as np
 
 from wobdemo import KeyEvent, PointerEvent
 from wobdemo.core.episode_info import EpisodeResult, EpisodeStart
+from wobdemo.core.screen import MINIWOB_SIZE, Size
 from wobdemo.protocols.rfb.wire import Encoding
 from wobdemo.storage.fbs.manifest import Manifest
 from wobdemo.storage.fbs.writer import RecordingWriter
@@ -15,27 +16,33 @@ START = 1_500_000_000.0
 BGRX = struct.pack(">BBBBHHHBBBxxx", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
 
 
-def picture(seed):
+def picture(seed, size=MINIWOB_SIZE):
     frame = np.full((210, 160, 3), (255, 255, 0), np.uint8)
     frame[50:] = np.random.default_rng(seed).integers(0, 256, (8, 8, 3)).repeat(20, 0).repeat(20, 1)
-    return frame
+    width, height = size
+    return np.tile(frame, (-(-height // 210), -(-width // 160), 1))[:height, :width].copy()
 
 
 def write_episodes(folder, raw_rewards=(1, -1, 1), task="click-button", **how):
-    """Each lasts 1 s: a second picture at 0.4 s, a key at 0.5 s and a click at 0.9 s."""
+    """Each lasts 1 s: a second picture at 0.4 s, a key at 0.5 s and a click at 0.9 s.
+
+    `how` may give: source, demonstrator, encoding, instruction, seed, size, data_mode, timed_out
+    and lag_ms.
+    """
     manifest = Manifest(task, how.get("source", "human"), how.get("demonstrator", "ann"))
     writer = RecordingWriter(folder, manifest, how.get("encoding", Encoding.ZLIB), 12)
+    size = Size(*how.get("size", MINIWOB_SIZE))
     for n, raw in enumerate(raw_rewards):
         instruction = how.get("instruction", f"Do thing {n}.")
-        writer.begin(
-            EpisodeStart(instruction, seed=how.get("seed", 0) + n), picture(2 * n), {"tag": "BODY"}
-        )
-        writer.frame(400, picture(2 * n + 1))
+        start = EpisodeStart(instruction, how.get("seed", 0) + n, how.get("data_mode"), size=size)
+        writer.begin(start, picture(2 * n, size), {"tag": "BODY"})
+        writer.frame(400, picture(2 * n + 1, size))
         writer.event(500, KeyEvent(ord("a")))
         writer.event(550, KeyEvent(ord("a"), False))
         writer.event(900, PointerEvent(n % 160, 100, 1))
         writer.event(1000, PointerEvent(n % 160, 100, 0))
-        writer.end(EpisodeResult(1000, raw * 0.9, raw))
+        result = EpisodeResult(1000, raw * 0.9, raw, how.get("timed_out", False))
+        writer.end(result, how.get("lag_ms"))
     writer.close()
     return folder
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import math
 import re
+import zlib
 from typing import Any
 
 MAX_LINE_CHARACTERS = 16 << 20
+_MAX_ROW_DEPTH = 50
 
 
 def parse_object(text: str | bytes) -> dict[str, Any]:
@@ -21,7 +23,7 @@ def parse_object(text: str | bytes) -> dict[str, Any]:
     except RecursionError:
         raise ValueError("its JSON is nested too deeply") from None
     if not isinstance(parsed, dict):
-        raise ValueError("it is no JSON object")
+        raise ValueError("it is not a JSON object")
     return parsed
 
 
@@ -40,4 +42,28 @@ def string(value: object) -> str | None:
 
 
 def mapping(value: object) -> dict[str, Any]:
+    """A JSON object, else an empty one."""
     return value if isinstance(value, dict) else {}
+
+
+def normalized(value: Any, depth: int = 0) -> Any:
+    """The value with each whole number as an int, since tools that rewrite JSON turn 7 into 7.0.
+
+    Raises:
+        ValueError: If it is nested more deeply than any row that we write.
+    """
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    if depth > _MAX_ROW_DEPTH:
+        raise ValueError("its JSON is nested too deeply")
+    if isinstance(value, dict):
+        return {key: normalized(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [normalized(item, depth + 1) for item in value]
+    return value
+
+
+def checksum(value: Any) -> int:
+    """A CRC-32 that ignores the order of keys, white space, and how numbers are spelled."""
+    canonical = json.dumps(normalized(value), sort_keys=True, separators=(",", ":"))
+    return zlib.crc32(canonical.encode())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from wobdemo.core.dom import Dom, transformed
 from wobdemo.core.episode_info import EpisodeStart
 from wobdemo.core.errors import WobdemoError, cause_of, warn
 from wobdemo.core.events import Event
-from wobdemo.core.screen import TASK_ON_SCREEN, Box, Frame, Size
+from wobdemo.core.screen import TASK_LEFT, TASK_TOP, Box, Frame, Size
 from wobdemo.protocols.rfb.handshake import ServerInit
 from wobdemo.storage import marks
 from wobdemo.storage.fbs import blocks as fbs
@@ -72,6 +73,16 @@ class Recording:
         if manifest := self.files.get(layout.MANIFEST):
             digest.update(manifest.read(1 << 16))
         return digest.hexdigest()
+
+    @functools.cached_property
+    def crc_of_files(self) -> int:
+        crc = 0
+        for name in (layout.SERVER, layout.CLIENT, layout.DOMS, layout.REWARDS):
+            if name in self.files:
+                with self.reading(), self.files[name].open() as file:
+                    while chunk := file.read(1 << 20):
+                        crc = zlib.crc32(chunk, crc)
+        return crc
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
@@ -136,7 +147,7 @@ class FbsEpisodeReader:
             return []
         with self.recording.reading():
             rows = list(doms.read_rows(blob, self.dom_offset, self.index))
-        left, top = TASK_ON_SCREEN.x - self.area.x, TASK_ON_SCREEN.y - self.area.y
+        left, top = TASK_LEFT - self.area.x, TASK_TOP - self.area.y
         return [(time_ms, transformed(dom, 1, left, top)) for time_ms, dom in rows]
 
     def gestures_without_events(self) -> list[Gesture]:
@@ -145,7 +156,10 @@ class FbsEpisodeReader:
     def write_marks(self, changes: dict[str, Any]) -> None:
         recording = self.recording
         folder = None if recording.server.blob.in_archive else recording.path
-        marks.mark(self.index, changes["discarded"], folder, recording.content_key)
+        marks.write_marks(self.index, changes, recording.content_key, folder, self.fingerprint)
+
+    def fingerprint(self) -> str:
+        return f"{self.recording.crc_of_files:08x}"
 
     def _player_at_start(self) -> Player:
         recording = self.recording

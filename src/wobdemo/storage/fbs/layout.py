@@ -2,11 +2,13 @@
 
 SERVER, CLIENT = "server.fbs", "client.fbs"
 REWARDS, ENV_ID = "rewards.demo", "env_id.txt"
-MANIFEST, DOMS, MARKS = "wobdemo.json", "dom.jsonl.gz", "marks.jsonl"
+MANIFEST, DOMS = "wobdemo.json", "dom.jsonl.gz"
+MARKS, REVIEWS = "marks.jsonl", "reviews.jsonl"
 
 STREAMS = frozenset({SERVER, CLIENT})
-FILES = STREAMS | {REWARDS, ENV_ID, MANIFEST, DOMS, MARKS}
+FILES = STREAMS | {REWARDS, ENV_ID, MANIFEST, DOMS, MARKS, REVIEWS}
 
-FORMAT_VERSION = 1
+NEWEST_FORMAT = 2
+"""Format 2 differs from format 1 only in that the task is not 160x210."""
 EXTRA = "wobdemo"
 """The key under which a row of rewards.demo holds what Universe had no place for."""

@@ -10,7 +10,7 @@ from wobdemo.core import json_values, task_names
 from wobdemo.core.episode import Episode
 from wobdemo.core.episode_info import EpisodeStart, Source
 from wobdemo.core.errors import WobdemoError, warn
-from wobdemo.core.screen import TASK_ON_SCREEN, Area, Box
+from wobdemo.core.screen import Area, Box, Size
 from wobdemo.protocols.rfb.handshake import read_recorded_handshake
 from wobdemo.protocols.rfb.wire import ProtocolError
 from wobdemo.storage import text
@@ -46,9 +46,7 @@ def read_recording(
     if not spans or (not manifest and spans[0].end_ms is None):
         spans = [Span(0, None)]  # Stray instructions say nothing if no episode ever ends.
 
-    box = _box(recording, area)
-    discarded = user_marks.discarded(recording.content_key, files.get(layout.MARKS))
-    tracks = [_track(recording, index, box, span, last_ms) for index, span in enumerate(spans)]
+    tracks = [_track(recording, index, area, span, last_ms) for index, span in enumerate(spans)]
     episodes = []
     for index, (span, track) in enumerate(zip(spans, _with_sizes(tracks, files), strict=True)):
         episodes.append(
@@ -65,10 +63,27 @@ def read_recording(
                 complete=span.start_ms >= 0 and span.end_ms is not None,
                 duration=round((track.end_ms - track.start_ms) / 1000, 3),
                 _reader=track,
-                discarded=index in discarded,
+                timed_out=_timed_out(span, track.start),
+                lag=_lag(span),
             )
         )
-    return episodes
+    beside = [files[name] for name in (layout.MARKS, layout.REVIEWS) if name in files]
+    return user_marks.apply(episodes, recording.content_key, beside, lambda _: track.fingerprint())
+
+
+def _timed_out(span: Span, start: EpisodeStart) -> bool:
+    if span.extra.get("timed_out") is True:
+        return True
+    if "timed_out" in span.extra and not start.remote:
+        return False
+    if span.end_ms is None or not start.time_limit_ms:
+        return False
+    return span.reward == -1 and span.end_ms - span.start_ms >= start.time_limit_ms
+
+
+def _lag(span: Span) -> float | None:
+    lag_ms = json_values.number(span.extra.get("lag_ms"))
+    return None if lag_ms is None else lag_ms / 1000
 
 
 def _read_rows(path: str, files: dict[str, SourceFile], start: float) -> list[Row]:
@@ -170,21 +185,21 @@ def _task(path: str, files: dict[str, SourceFile], spans: list[Span]) -> str:
     return "unknown"
 
 
-def _box(recording: Recording, area: Area) -> Box:
+def _box(recording: Recording, area: Area, size: Size) -> Box:
     screen = Box(0, 0, recording.init.width, recording.init.height)
     if area == "screen":
         return screen
-    x, y, width, height = TASK_ON_SCREEN
+    x, y, width, height = size.on_screen
     if not screen.holds(x + width - 1, y + height - 1):
         raise WobdemoError(
             f"{recording.path}: its {screen.width}x{screen.height} screen is too small to hold a"
             ' task. Read it whole, with --area screen or area="screen".'
         )
-    return TASK_ON_SCREEN
+    return size.on_screen
 
 
 def _track(
-    recording: Recording, index: int, box: Box, span: Span, last_ms: float
+    recording: Recording, index: int, area: Area, span: Span, last_ms: float
 ) -> FbsEpisodeReader:
     opening = EpisodeStart.from_json(span.instruction, span.extra)
     start_ms = max(0, span.start_ms)
@@ -197,7 +212,7 @@ def _track(
     return FbsEpisodeReader(
         recording,
         index,
-        box,
+        _box(recording, area, opening.size),
         start_ms,
         max(start_ms, end_ms),
         opening,

@@ -9,7 +9,8 @@ from typing import get_args
 from wobdemo.core import json_values
 from wobdemo.core.episode_info import Source
 from wobdemo.core.errors import WobdemoError
-from wobdemo.storage.fbs.layout import FORMAT_VERSION
+from wobdemo.core.screen import MINIWOB_SIZE, Size
+from wobdemo.storage.fbs.layout import NEWEST_FORMAT
 from wobdemo.storage.source_file import SourceFile
 
 
@@ -19,8 +20,10 @@ class Manifest:
     source: Source
     demonstrator: str | None
 
-    def encode(self, recording_id: str) -> bytes:
-        fields = {"format": FORMAT_VERSION, "id": recording_id, **asdict(self)}
+    def encode(self, recording_id: str, size: Size) -> bytes:
+        # Older releases would crop any other size. They refuse format 2.
+        version = 1 if size == MINIWOB_SIZE else 2
+        fields = {"format": version, "id": recording_id, **asdict(self)}
         return json.dumps(fields).encode() + b"\n"
 
     @classmethod
@@ -31,10 +34,10 @@ class Manifest:
                 json_values.number(fields.get("format")),
                 json_values.string(fields.get("task")),
             )
-            if version and version > FORMAT_VERSION:
+            if version and version > NEWEST_FORMAT:
                 raise WobdemoError(
                     f"{blob.name}: the recording has format {version:g}, and this wobdemo reads up"
-                    f" to {FORMAT_VERSION}. Upgrade it: pip install --upgrade wobdemo"
+                    f" to {NEWEST_FORMAT}. Upgrade it: pip install --upgrade wobdemo"
                 )
             if not version or not task or fields.get("source") not in get_args(Source):
                 raise ValueError('it lacks a valid "format", "task" or "source"')

@@ -17,7 +17,7 @@ from wobdemo.core.dom import Dom
 from wobdemo.core.episode_info import EpisodeResult, EpisodeStart
 from wobdemo.core.events import Event, PointerEvent
 from wobdemo.core.files import staged, sync_folder, sync_to_the_medium
-from wobdemo.core.screen import SCREEN, TASK_ON_SCREEN, Frame, blank, changed_box
+from wobdemo.core.screen import SCREEN, TASK_LEFT, TASK_TOP, Frame, Size, blank, changed_box
 from wobdemo.protocols.rfb.client_messages import SetEncodings, UpdateRequest, encode_client_message
 from wobdemo.protocols.rfb.encoder import Encoder
 from wobdemo.protocols.rfb.handshake import ServerInit, handshake_to_record
@@ -58,7 +58,7 @@ class RecordingWriter:
         # The folder gets its name only once it can be read.
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with staged(self.folder) as draft:
-            self._create(draft)
+            self._create(draft, opening.size)
             self._begin(opening, frame, dom)
             self._sync()
             sync_folder(draft)
@@ -69,12 +69,12 @@ class RecordingWriter:
         assert self._screen is not None
         if box := changed_box(self._screen, frame):
             self._screen = frame
-            patch = TASK_ON_SCREEN.x + box.x, TASK_ON_SCREEN.y + box.y, box.of(frame)
+            patch = TASK_LEFT + box.x, TASK_TOP + box.y, box.of(frame)
             self._serve(time_ms, self._encoder.update([patch]))
 
     def event(self, time_ms: int, event: Event) -> None:
         if isinstance(event, PointerEvent):
-            event = replace(event, x=event.x + TASK_ON_SCREEN.x, y=event.y + TASK_ON_SCREEN.y)
+            event = replace(event, x=event.x + TASK_LEFT, y=event.y + TASK_TOP)
         self._block(layout.CLIENT, time_ms, encode_client_message(event))
 
     def dom(self, time_ms: int, dom: Dom | None) -> None:
@@ -89,6 +89,8 @@ class RecordingWriter:
         self._sync()  # An end must never be on the disk before what it ends.
         extra = {
             "raw_reward": ending.raw_reward,
+            "timed_out": ending.timed_out,
+            "lag_ms": lag_ms,
             "server_bytes": self._server_bytes,
             "server_crc32": self._server_crc,
         }
@@ -126,11 +128,11 @@ class RecordingWriter:
         while self._files:
             os.close(self._files.popitem()[1])
 
-    def _create(self, draft: Path) -> None:
+    def _create(self, draft: Path, size: Size) -> None:
         draft.mkdir()
         whole = {
             layout.ENV_ID: self._env_id.encode(),
-            layout.MANIFEST: self._manifest.encode(self.folder.name),
+            layout.MANIFEST: self._manifest.encode(self.folder.name, size),
         }
         for name, content in whole.items():
             with (draft / name).open("wb") as file:
@@ -162,10 +164,10 @@ class RecordingWriter:
         extra.update(key_frame=self._server_bytes, dom_offset=self._dom_bytes)
         if self.index:
             self._encoder.forget_history()
-            patch = TASK_ON_SCREEN.x, TASK_ON_SCREEN.y, frame
+            patch = TASK_LEFT, TASK_TOP, frame
         else:  # Other readers expect the first update to paint the whole screen.
             patch = 0, 0, blank(SCREEN)
-            TASK_ON_SCREEN.of(patch[2])[:] = frame
+            opening.size.on_screen.of(patch[2])[:] = frame
         self._serve(0, self._encoder.update([patch]))
         self.reach(0)
         self._keeps_doms = dom is not None
