@@ -1,4 +1,4 @@
-"""Tasks whose targets move, or that depend on timing."""
+"""Tasks whose targets move."""
 
 from wobdemo.sessions.solvers.base import solves
 from wobdemo.sessions.solvers.input_driver import InputDriver
@@ -7,8 +7,9 @@ from wobdemo.sessions.solvers.input_driver import InputDriver
 @solves("chase-circle")
 def chase_circle(driver: InputDriver) -> None:
     while True:
-        (x, y), (to_x, to_y) = driver.place, driver.page.one("#circ").centre
-        driver.point(x + (to_x - x) * 0.35, y + (to_y - y) * 0.35)
+        x, y = driver.position
+        to_x, to_y = driver.near(driver.page.one("circle").centre, 2)
+        driver.jump(x + (to_x - x) * 0.35, y + (to_y - y) * 0.35)
         driver.wait(28, 36)
 
 
@@ -19,10 +20,11 @@ def click_moving_circles(driver: InputDriver) -> None:
         if not circles:
             driver.wait(60)
             continue
-        # The pointer goes there, then catches up with where the circle has got to meanwhile.
-        for haste in (2, 4):
-            x, y = driver.page.one(f"#{circles[0].id}").centre
-            driver.move((x, min(y, 200)), haste)
+        # The pointer goes there, and then catches up with where the circle has moved meanwhile.
+        for speed in (2, 4):
+            circle = driver.page.first(f"#{circles[0].id}") or circles[0]
+            x, y = circle.centre
+            driver.move((x, min(y, 200)), speed / driver.tempo)
         driver.press()
         driver.wait(40, 60)
         driver.release()
