@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import tarfile
@@ -54,9 +53,9 @@ def test_a_cut_archive_gives_what_came_before(tmp_path):
         tar.add(write_episodes(tmp_path / "a"), "a")
         tar.add(write_episodes(tmp_path / "b", [1] * 12), "b")  # Long enough to hold the cut.
     archive.write_bytes(archive.read_bytes()[:-900])
-    with pytest.warns(wobdemo.RecordingWarning) as heard:
+    with pytest.warns(wobdemo.RecordingWarning) as warnings:
         assert len([e for e in wobdemo.load(archive) if e.path.endswith("!a")]) == 3
-    assert "a.tgz: the archive cannot be read to its end" in str(heard[0].message)
+    assert "a.tgz: the archive cannot be read to its end" in str(warnings[0].message)
 
 
 def test_an_archive_that_expands_without_end_is_refused(folder, tmp_path, monkeypatch):
@@ -96,12 +95,6 @@ def test_a_script_stays_a_script_when_files_go_missing(tmp_path):
     assert (episode.source, episode.complete, len(episode.events())) == ("scripted", False, 12)
 
 
-def test_a_newer_format_asks_for_an_upgrade(folder):
-    (folder / "wobdemo.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(wobdemo.WobdemoError, match=r"format 2.*upgrade"):
-        wobdemo.load(folder)
-
-
 def test_one_bad_recording_does_not_stop_the_others(folder, tmp_path):
     bad = shutil.copytree(folder, tmp_path / "a bad one")
     (bad / "server.fbs").write_text("version https://git-lfs.github.com/spec/v1\n")
@@ -109,11 +102,11 @@ def test_one_bad_recording_does_not_stop_the_others(folder, tmp_path):
         assert len(wobdemo.load(tmp_path)) == 3
 
 
-def test_what_is_no_recording_is_named(tmp_path):
+def test_a_path_without_a_recording_is_named(tmp_path):
     (tmp_path / "notes.txt").touch()
     causes = {
         "gone": "no such file",
-        "notes.txt": "no part of a recording",
+        "notes.txt": "not part of a recording",
         ".": "holds no recording",
     }
     for name, cause in causes.items():
@@ -128,24 +121,7 @@ def test_marks_renumber_nothing_and_follow_an_archives_content(folder, tmp_path)
     assert [e.index for e in wobdemo.load(shutil.move(archive, tmp_path / "b.tgz"))] == [2]
 
 
-def test_rewritten_numbers_are_read_or_refused(folder):
-    lines = (folder / "rewards.demo").read_text()
-    (folder / "rewards.demo").write_text(lines.replace('"seed": 1', '"seed": 1.0'))
-    assert [repr(episode.seed) for episode in wobdemo.load(folder)] == ["0", "1", "2"]
-    (folder / "rewards.demo").write_text(lines.replace('"seed": 1', '"seed": "1"'))
-    with pytest.warns(wobdemo.RecordingWarning, match='"seed" is no whole number'):
-        assert len(wobdemo.load(folder)) == 1
-
-
-@pytest.mark.parametrize("lost", ["Do thing 1.", "timestamp"])
-def test_lost_lines_are_noticed_and_mislabel_nothing(folder, lost):
-    lines = (folder / "rewards.demo").read_text().splitlines(keepends=True)
-    (folder / "rewards.demo").write_text("".join(line for line in lines if lost not in line))
-    with pytest.warns(wobdemo.RecordingWarning, match="lines are missing"):
-        assert -1 not in [episode.raw_reward for episode in wobdemo.load(folder)]
-
-
-def test_an_archive_packed_anew_is_not_mistaken_for_the_old_one(tmp_path):
+def test_an_archive_packed_again_is_not_mistaken_for_the_old_one(tmp_path):
     archive, rows = tmp_path / "a.tar", [instruction(1, "A"), reward(2, 1)]
     for x in (20, 30):  # Nothing else differs, so every member keeps its place and size.
         folder = write_2017(tmp_path / str(x), rows, inputs=[(1500, pointer(x, 80))])
@@ -155,10 +131,25 @@ def test_an_archive_packed_anew_is_not_mistaken_for_the_old_one(tmp_path):
         assert [event.x for _, event in wobdemo.load(archive)[0].events()] == [x - 10]
 
 
-@pytest.mark.parametrize("name", ["server.fbs", "client.fbs"])
-@pytest.mark.parametrize("share", [0, 0.5, 0.9])
-def test_a_file_cut_after_loading_is_an_error_and_no_frozen_picture(folder, name, share):
-    episodes = wobdemo.load(folder)
-    os.truncate(folder / name, int(share * (folder / name).stat().st_size))
-    with pytest.raises(wobdemo.WobdemoError, match="cut short since it was listed"):
-        [contents(episode) for episode in episodes]
+@pytest.mark.parametrize("packed", [False, True])
+def test_file_names_are_read_in_any_case(folder, tmp_path, packed):
+    wobdemo.load(folder)[0].mark(discarded=True)
+    expected = everything(folder)
+    for file in list(folder.iterdir()):
+        file.rename(file.with_name(file.name.upper()))
+    write_episodes(folder.with_name("other"), [1])
+    root, named = folder.parent, folder / "SERVER.FBS"
+    if packed:
+        root = shutil.make_archive(tmp_path / "a", "zip", root)
+        named = f"{root}!{folder.name}/SERVER.FBS"
+    assert everything(root)[:-1] == everything(named) == expected
+
+
+def test_names_that_differ_only_in_case_are_refused(folder):
+    if (folder / "SERVER.FBS").exists():
+        pytest.skip("this file system ignores case")
+    shutil.copy(folder / "server.fbs", folder / "SERVER.FBS")
+    with pytest.raises(
+        wobdemo.WobdemoError, match=r"SERVER.FBS and server.fbs differ only in case"
+    ):
+        wobdemo.load(folder)

@@ -35,7 +35,7 @@ def command(paths: tuple[str, ...], summary: bool, as_json: bool, filters: Filte
     from wobdemo.core.episode import describe
     from wobdemo.storage.summary import summarise
 
-    episodes = options.chosen_episodes(paths, filters)
+    episodes = options.chosen_episodes(paths, filters, cached=True)
     if as_json:
         for row in summarise(episodes) if summary else map(describe, episodes):
             out(json.dumps(row))

@@ -1,0 +1,174 @@
+"""A cache of listings, which makes large folders quick to list again.
+
+An entry holds one recording's episodes, with their marks, and the warnings that reading it gave.
+It is used only while all of these are as they were: the status of the recording's files, the
+user's marks for it, and our own code for reading. Errors are never cached.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import hashlib
+import itertools
+import json
+import logging
+import operator
+import os
+import sys
+import time
+from collections.abc import Callable, Generator, Iterable
+from pathlib import Path
+from typing import Any
+
+from wobdemo.core.episode import Episode
+from wobdemo.core.episode_info import EpisodeStart
+from wobdemo.core.screen import Area, Size
+from wobdemo.storage.cache_table import CacheTable
+from wobdemo.storage.deferred import DeferredFiles, DeferredReader
+from wobdemo.storage.discovery import Found, FoundJson, last_change_ns
+from wobdemo.storage.listing import Listing, read_listing
+from wobdemo.storage.marks import UserMarks
+
+log = logging.getLogger(__name__)
+
+_BATCH = 500
+_DIGEST_BYTES = 16
+_FIELDS = [one.name for one in dataclasses.fields(Episode) if one.name not in ("path", "_reader")]
+_SIZE_IN_START = EpisodeStart._fields.index("size")
+_values_of = operator.attrgetter(*_FIELDS)
+
+
+def catalogue_file() -> Path:
+    """Where the catalogue is kept."""
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    folder = os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(folder):  # As the XDG specification says.
+        folder = os.path.expanduser(usual)
+    return Path(folder, "wobdemo", "catalogue.sqlite3")
+
+
+def read_listings(found: Iterable[Found], area: Area) -> Generator[Listing, None, None]:
+    """Yields each one's listing: from the catalogue if that is current, and else from its files."""
+    table, catalogue = CacheTable(catalogue_file()), _Catalogue(area)
+    remaining = iter(found)
+    try:
+        while batch := list(itertools.islice(remaining, _BATCH)):
+            keys = [os.fsencode(one.path) for one in batch]
+            entries, new_entries = table.get(keys), {}
+            try:
+                for one, key in zip(batch, keys, strict=True):
+                    listing = catalogue.decode(one, entries[key]) if key in entries else None
+                    if listing is None:
+                        listing, entry = catalogue.read(one)
+                        if entry:
+                            new_entries[key] = entry
+                    yield listing
+            finally:  # What was read before Ctrl+C is kept too.
+                table.put(new_entries)
+    finally:
+        log.debug("%d came from the catalogue, and %d were read.", catalogue.hits, catalogue.reads)
+
+
+class _Catalogue:
+    """Makes entries and checks them. An entry is a digest, followed by JSON.
+
+    The digest covers the JSON and what it was made from, so a damaged entry and a stale one fail
+    the same check.
+    """
+
+    def __init__(self, area: Area) -> None:
+        self.hits = self.reads = 0
+        self._area = area
+        self._user_marks = _WatchedUserMarks()
+        # Asking now keeps warnings about the user's file out of any recording's entry.
+        self._user_has_marks = bool(self._user_marks.by_key)
+        self._version = _code_digest() + area.encode()
+
+    def read(self, found: Found) -> tuple[Listing, bytes | None]:
+        """Reads the files, and returns their listing and, if it may be cached, its entry."""
+        self.reads += 1
+        is_settled = _is_settled(found)
+        self._user_marks.last_key = None
+        listing = read_listing(found, self._area, self._user_marks)
+        if listing.error or not is_settled:
+            return listing, None
+        key = self._user_marks.last_key
+        rows = [
+            (_values_of(episode), episode.start, episode.size, episode.stored_bytes)
+            for episode in listing.episodes
+        ]
+        body = json.dumps([rows, listing.warnings, key, self._marks_for(key)]).encode()
+        return listing, self._sign(found, body) + body
+
+    def decode(self, found: Found, entry: bytes) -> Listing | None:
+        """Returns the entry's listing, or None if it is stale or damaged."""
+        body = entry[_DIGEST_BYTES:]
+        if entry[:_DIGEST_BYTES] != self._sign(found, body):
+            return None
+        rows, warnings, key, marks = json.loads(body.decode())
+        # The key is a hash of the content, which is worked out only once the user has marks.
+        key_is_missing = rows and self._user_has_marks and key is None
+        if key_is_missing or marks != self._marks_for(key):
+            return None
+        self.hits += 1
+        return Listing(self._episodes(found, rows), warnings)
+
+    def _marks_for(self, key: str | None) -> list[dict[str, Any]]:
+        return self._user_marks.by_key.get(key, []) if key else []
+
+    def _sign(self, found: Found, body: bytes) -> bytes:
+        detail = str(found.named) if isinstance(found, FoundJson) else found.names
+        signed = self._version, os.fsencode(f"{found.path}\0{detail}"), found.stamp, body
+        return hashlib.blake2b(b"\0".join(signed), digest_size=_DIGEST_BYTES).digest()
+
+    def _episodes(self, found: Found, rows: list[Any]) -> list[Episode]:
+        files = DeferredFiles(found, self._area, self._user_marks)
+        episodes = []
+        for place, (values, start_values, size, stored_bytes) in enumerate(rows):
+            start_values[_SIZE_IN_START] = _size(*start_values[_SIZE_IN_START])
+            start = EpisodeStart._make(_sharing_strings(start_values))
+            reader = DeferredReader(files, place, start, _size(*size), stored_bytes)
+            fields = dict(zip(_FIELDS, _sharing_strings(values), strict=True))
+            episodes.append(Episode(path=found.path, _reader=reader, **fields))
+        return episodes
+
+
+class _WatchedUserMarks(UserMarks):
+    """Remembers which content's marks a listing asked for."""
+
+    last_key: str | None = None
+
+    def rows_for(self, key: Callable[[], str]) -> list[dict[str, Any]]:
+        def remembered() -> str:
+            self.last_key = key()
+            return self.last_key
+
+        return super().rows_for(remembered)
+
+
+# Most values repeat from one episode to the next, and sharing them halves the memory.
+_size = functools.lru_cache(maxsize=64)(Size)
+_shared_string = functools.lru_cache(maxsize=4096)(str)
+
+
+def _sharing_strings(values: list[Any]) -> list[Any]:
+    return [_shared_string(value) if type(value) is str else value for value in values]
+
+
+def _is_settled(found: Found) -> bool:
+    """False while a further change could fall into the same tick of the file system's clock."""
+    changed_ns = last_change_ns(found)
+    keeps_whole_seconds = changed_ns % 1_000_000_000 == 0
+    tick_ns = 2_000_000_000 if keeps_whole_seconds else 20_000_000
+    return abs(time.time_ns() - changed_ns) > tick_ns
+
+
+@functools.cache
+def _code_digest() -> bytes:
+    """Changes with the code that reads recordings, whether or not the version number does."""
+    package, digest = Path(__file__).parents[1], hashlib.blake2b()
+    for layer in ("core", "protocols", "storage"):
+        for module in sorted((package / layer).rglob("*.py")):
+            digest.update(module.read_bytes())
+    return digest.digest()
