@@ -1,1 +1,1 @@
-"""The recorder page: a seat at the stage, in the person's own browser."""
+"""The recorder page, on which a person does tasks in their own browser."""

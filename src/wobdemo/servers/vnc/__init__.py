@@ -1,1 +1,1 @@
-"""A VNC server: each viewer is a seat at the stage."""
+"""A VNC server, through which a person or a program sees the task and acts on it."""

@@ -1,73 +1,119 @@
-"""The 1024x768 screen that viewers see: the task in its 2017 place, and a panel beside it."""
+"""The 1024x768 screen that VNC viewers see: the task where it was in 2017, and a status panel."""
 
 from __future__ import annotations
 
 import functools
+import math
 import textwrap
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from wobdemo.core.fonts import font
-from wobdemo.core.screen import SCREEN, TASK_ON_SCREEN, Box, Frame
-from wobdemo.sessions.live.display import Client, View
+from wobdemo.core.screen import (
+    MINIWOB_SIZE,
+    SCREEN,
+    TASK_LEFT,
+    TASK_TOP,
+    Box,
+    Frame,
+    Size,
+    changed_box,
+)
+from wobdemo.sessions.live.clients import Client
+from wobdemo.sessions.live.display import DisplayState
 
-PANEL = Box(190, 75, 330, 210)
 _BACKGROUND = (23, 26, 31)
-_COVER_WORDS = {
+_SIDE_PANEL = Size(330, 210)
+_TOP_PANEL = Box(TASK_LEFT, 12, SCREEN.width - TASK_LEFT, TASK_TOP - 12)
+_MARGIN = 20
+_COVER_TEXT = {
     "waiting": "Click to start",
     "paused": "Paused:\nclick to go on",
     "finished": "Finished",
 }
 
 
-def background() -> Frame:
-    return np.full((SCREEN.height, SCREEN.width, 3), _BACKGROUND, np.uint8)
+class Desktop:
+    """One viewer's screen."""
+
+    def __init__(self, client: Client) -> None:
+        self.screen: Frame = np.full((SCREEN.height, SCREEN.width, 3), _BACKGROUND, np.uint8)
+        self._client = client
+        self._drawn: dict[Box, Frame] = {}
+
+    def draw(self, state: DisplayState) -> list[Box]:
+        """Brings `screen` up to date, and returns the boxes that have changed."""
+        parts = _parts(state, self._client)
+        changed = [box for box in self._drawn if box not in parts]  # A task of another size.
+        for box in changed:
+            box.of(self.screen)[:] = _BACKGROUND
+        for box, picture in parts.items():
+            if picture is self._drawn.get(box):
+                continue
+            change = changed_box(box.of(self.screen), picture)
+            if change:
+                changed.append(change._replace(x=box.x + change.x, y=box.y + change.y))
+                box.of(self.screen)[:] = picture
+        self._drawn = parts
+        return changed
 
 
-def parts(view: View, seat: Client) -> list[tuple[Box, Frame]]:
-    """The parts that change. One that has not changed is the same array again."""
-    task = _cover(_COVER_WORDS.get(view.phase, "")) if view.frame is None else view.frame
-    return [(TASK_ON_SCREEN, task), (PANEL, _panel(_panel_text(view, seat)))]
+def _parts(state: DisplayState, client: Client) -> dict[Box, Frame]:
+    """The task and the panel, by their places. One that has not changed is the same array again."""
+    # The cover needs room for its text, however small the task is.
+    room = Size(*map(max, state.size, MINIWOB_SIZE))
+    lines = _status_lines(state)
+    notice = state.notice if state.controller in (None, client) else "Another window has control."
+    panel = Box(TASK_LEFT + room.width + _MARGIN, TASK_TOP, *_SIDE_PANEL)
+    if panel.x + panel.width <= SCREEN.width:
+        lines += textwrap.wrap(notice, 42, max_lines=4)
+    else:
+        panel = _TOP_PANEL
+        lines = ["      ".join(lines), *textwrap.wrap(notice, 125, max_lines=1)]
+    parts = {panel: _panel("\n".join(lines), Size(panel.width, panel.height))}
+    if state.frame is None:
+        parts[room.on_screen] = _cover(_COVER_TEXT.get(state.phase, ""), room)
+    else:
+        parts[state.size.on_screen] = state.frame
+    return parts
 
 
-def _panel_text(view: View, seat: Client) -> str:
-    left = reward = "-"
-    if view.time_limit_ms and view.phase in ("running", "paused"):
-        left = f"{-(-max(0, view.time_limit_ms - view.time_ms) // 1000)} s"
-    if last := view.last:
+def _status_lines(state: DisplayState) -> list[str]:
+    time_left = reward = "-"
+    if state.time_limit_ms and state.phase in ("running", "paused"):
+        time_left = f"{math.ceil(max(0, state.time_limit_ms - state.time_ms) / 1000)} s"
+    last = state.last
+    if last:
         reward = "unknown" if last.reward is None else f"{last.reward:.2f} ({last.outcome})"
         reward += ", discarded" if last.discarded else ""
-    notice = view.notice if view.controller in (None, seat) else "Another window has control."
-    lines = [
-        " ".join(view.task.split()),
-        f"Time left: {left}",
+    return [
+        " ".join(state.task.split()),
+        f"Time left: {time_left}",
         f"Last reward: {reward}",
-        f"Episodes: {view.done}" + (f" of {view.goal}" if view.goal else ""),
-        *textwrap.wrap(notice, 42, max_lines=4),
+        f"Episodes: {state.done}" + (f" of {state.goal}" if state.goal else ""),
     ]
-    return "\n".join(lines)
 
 
 @functools.lru_cache(maxsize=8)
-def _panel(words: str) -> Frame:
-    image = Image.new("RGB", (PANEL.width, PANEL.height), _BACKGROUND)
-    ImageDraw.Draw(image).multiline_text((0, 0), words, "white", font(16), spacing=9)
+def _panel(text: str, size: Size) -> Frame:
+    image = Image.new("RGB", size, _BACKGROUND)
+    ImageDraw.Draw(image).multiline_text((0, 0), text, "white", font(16), spacing=9)
     return np.asarray(image)
 
 
-@functools.cache
-def _cover(words: str) -> Frame:
-    _, _, width, height = TASK_ON_SCREEN
-    image = Image.new("RGB", (width, height), "#2c313a")
-    middle = width / 2, height / 2
-    ImageDraw.Draw(image).multiline_text(middle, words, "white", font(18), "mm", align="center")
+@functools.lru_cache(maxsize=8)
+def _cover(text: str, size: Size) -> Frame:
+    """What is shown in the task's place while its clock stands still."""
+    image = Image.new("RGB", size, "#2c313a")
+    middle = size.width / 2, size.height / 2
+    ImageDraw.Draw(image).multiline_text(middle, text, "white", font(18), "mm", align="center")
     return np.asarray(image)
 
 
 @functools.cache
 def cursor() -> tuple[Frame, Frame]:
-    """An arrow's pixels, and which of them show. Some viewers draw no pointer until sent one."""
+    """An arrow's pixels and its mask. Some viewers draw no pointer until they are sent one."""
     image = Image.new("RGBA", (12, 18))
     outline = [(0, 0), (0, 15), (4, 12), (6, 17), (9, 16), (7, 11), (11, 11)]
     ImageDraw.Draw(image).polygon(outline, "black", "white")

@@ -1,12 +1,13 @@
-"""Lets viewers in. Whatever a connection does wrong, it only ends itself."""
+"""Accepts VNC viewers and checks their password. A connection that goes wrong ends only itself."""
 
 from __future__ import annotations
 
 import contextlib
-import select
+import logging
 import socket
+import socketserver
 import threading
-import time
+from collections.abc import Callable
 
 from wobdemo.core.errors import UsageError
 from wobdemo.core.screen import SCREEN
@@ -15,14 +16,17 @@ from wobdemo.protocols.rfb.handshake import ServerInit, accept_viewer
 from wobdemo.protocols.rfb.password import DEFAULT_PASSWORD
 from wobdemo.protocols.rfb.pixels import PixelFormat
 from wobdemo.protocols.rfb.wire import ProtocolError
-from wobdemo.servers.vnc.viewer import Viewer
+from wobdemo.servers.vnc.connection import VncConnection
 from wobdemo.sessions.live.display import LiveDisplay
+
+log = logging.getLogger(__name__)
 
 _HANDSHAKE_SECONDS = 120  # A person types the password in the middle of it.
 _MAX_HANDSHAKES = 32
 
 
 def check_exposure(host: str, password: str, allow_default: bool = False) -> None:
+    """Raises UsageError if listening on `host` with this password would let anyone in."""
     if not password:
         raise UsageError("The password is empty. Give one with --password.")
     if password == DEFAULT_PASSWORD and not sockets.is_loopback(host) and not allow_default:
@@ -33,48 +37,67 @@ def check_exposure(host: str, password: str, allow_default: bool = False) -> Non
 
 
 class VncServer:
-    def __init__(self, stage: LiveDisplay, host: str, port: int, password: str) -> None:
-        self._stage, self._password = stage, password
-        self._listener = sockets.listen(host, port, "--vnc-port")
-        self.port: int = self._listener.getsockname()[1]
+    """Listens on `port`, from the moment it is made until `close`."""
+
+    def __init__(self, display: LiveDisplay, host: str, port: int, password: str) -> None:
+        self._display, self._password = display, password
+        self._lock = threading.Lock()
         self._channels: set[sockets.Channel] = set()
-        self._greeting: list[sockets.Channel] = []
-        self._open = True
-        self._thread = threading.Thread(target=self._accept, daemon=True)
-        self._thread.start()
+        self._in_handshake: list[sockets.Channel] = []
+        self._server = _ThreadingServer(sockets.listen(host, port, "--vnc-port"), self._serve)
+        self.port: int = self._server.socket.getsockname()[1]
+        threading.Thread(target=self._server.serve_forever, args=[0.1], daemon=True).start()
+        log.debug("VNC is listening on %s, port %d", host, self.port)
 
     def close(self) -> None:
-        self._open = False
-        self._thread.join()
-        self._listener.close()
-        for channel in list(self._channels):
-            channel.close()
+        self._display.close()
+        self._server.shutdown()
+        self._server.server_close()
+        with self._lock:
+            for channel in self._channels:
+                channel.close()
 
-    def _accept(self) -> None:
-        while self._open:
-            try:
-                if select.select([self._listener], [], [], 0.1)[0]:
-                    self._admit(self._listener.accept()[0])
-            except OSError:
-                time.sleep(0.1)
+    def _serve(self, connected: socket.socket, peer: str) -> None:
+        try:
+            with contextlib.closing(sockets.Channel(connected)) as channel:
+                try:
+                    self._shake_hands(channel)
+                    VncConnection(self._display, channel).serve()
+                finally:
+                    with self._lock:
+                        self._channels.discard(channel)
+        except (OSError, EOFError, ProtocolError) as error:
+            log.debug("The VNC connection from %s ended: %s", peer, str(error) or "it was closed")
 
-    def _admit(self, connected: socket.socket) -> None:
-        channel = sockets.Channel(connected)
-        self._channels.add(channel)
-        self._greeting.append(channel)
-        # Silent connections give way to new ones, so they cannot lock a person out.
-        for oldest in self._greeting[:-_MAX_HANDSHAKES]:
-            oldest.close()
-        threading.Thread(target=self._serve, args=[channel], daemon=True).start()
-
-    def _serve(self, channel: sockets.Channel) -> None:
-        init = ServerInit(SCREEN.width, SCREEN.height, PixelFormat())
-        with contextlib.suppress(OSError, EOFError, ProtocolError), contextlib.closing(channel):
-            try:
-                channel.socket.settimeout(_HANDSHAKE_SECONDS)
-                accept_viewer(channel.read, channel.write, self._password, init)
-            finally:
-                self._greeting.remove(channel)
+    def _shake_hands(self, channel: sockets.Channel) -> None:
+        with self._lock:
+            self._channels.add(channel)
+            self._in_handshake.append(channel)
+            # Silent connections give way to new ones, so they cannot lock a person out.
+            for oldest in self._in_handshake[:-_MAX_HANDSHAKES]:
+                oldest.close()
+        try:
+            channel.socket.settimeout(_HANDSHAKE_SECONDS)
+            screen = ServerInit(SCREEN.width, SCREEN.height, PixelFormat())
+            accept_viewer(channel.read, channel.write, self._password, screen)
             channel.socket.settimeout(None)
-            Viewer(self._stage, channel).serve()
-        self._channels.discard(channel)
+        finally:
+            with self._lock:
+                self._in_handshake.remove(channel)
+
+
+class _ThreadingServer(socketserver.ThreadingTCPServer):
+    """Calls `serve` in a new thread for each connection to a socket that already listens."""
+
+    daemon_threads = True
+
+    def __init__(
+        self, listener: socket.socket, serve: Callable[[socket.socket, str], None]
+    ) -> None:
+        class Handler(socketserver.BaseRequestHandler):
+            def handle(self) -> None:
+                serve(self.request, self.client_address[0])
+
+        super().__init__(listener.getsockname(), Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket = listener

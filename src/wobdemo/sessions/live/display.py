@@ -1,20 +1,22 @@
-"""Where a running task meets the people who watch it.
+"""Connects the one thread that runs a task to the threads that serve its clients.
 
-Each page or VNC viewer is a seat, with threads of its own. Seats take the latest view from the
-stage, and post what they showed and what was done. One thread runs the task and reads the posts.
+The task's thread publishes a state, and each client's thread passes the latest one on. In the
+other direction, clients' threads send messages, and the task's thread receives them in order.
 """
 
 from __future__ import annotations
 
-import queue
+import logging
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from wobdemo.core.events import Event
-from wobdemo.core.screen import Frame
+from wobdemo.core.screen import MINIWOB_SIZE, Frame, Size
+from wobdemo.sessions.live.clients import Client, Inbox, Input, InputState, Message, Shown
+from wobdemo.sessions.live.clients import Command as Command
+
+log = logging.getLogger(__name__)
 
 Phase = Literal["waiting", "running", "paused", "between", "finished"]
 
@@ -28,12 +30,16 @@ class LastResult:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class DisplayState:
+    """All that a client shows."""
+
     phase: Phase = "waiting"
     frame: Frame | None = None
     """None unless the task is running: it is hidden whenever its clock stands still."""
-    scene: int = 0
-    """Goes up whenever the task comes into view: at its start, and after a pause."""
+    frame_number: int = 0
+    """Goes up with each frame that is published."""
+    size: Size = MINIWOB_SIZE
+    """The size of the latest frame."""
     task: str = ""
     instruction: str = ""
     time_ms: int = 0
@@ -42,58 +48,108 @@ class View:
     goal: int | None = None
     last: LastResult | None = None
     notice: str = ""
-    controller: Client | None = None
     replaying: bool = False
+    controller: Client | None = None
+    """The first client to press a key or a button in this episode. Only its input counts."""
+    operator: Client | None = None
+    """The client that last pressed Start or controlled an episode, while it stays connected."""
 
-    def shows_same(self, other: View) -> bool:
-        return self.frame is other.frame and self.scene == other.scene
+    def is_spectator(self, client: Client) -> bool:
+        """Whether this is a second page, whose buttons must not disturb the person at the first.
 
+        A VNC viewer has no buttons, so the person at one may use those of any page.
+        """
+        operator = self.operator
+        if operator is None or operator is client:
+            return False
+        return operator.kind == client.kind == "page"
 
-@dataclass(eq=False)
-class Client:
-    starts_by_pressing: bool = False
-    """A VNC viewer has no Start button, so any press serves."""
-
-
-@dataclass(frozen=True)
-class Command:
-    name: Literal["join", "leave", "start", "pause", "finish", "discard", "restore", "call"]
-    number: int = -1
-    """Of the result to discard or restore."""
-    action: Callable[[], None] | None = None
-    """To be called in the task's thread."""
-
-
-@dataclass(frozen=True)
-class Post:
-    seat: Client
-    content: Event | View | Command
-    """A view says that it has been shown."""
-    at: float = field(default_factory=time.monotonic)
+    def may_start(self, client: Client) -> bool:
+        """A spectator may start or resume, and so take over, unless an episode is under way."""
+        if not self.is_spectator(client):
+            return True
+        return self.phase in ("waiting", "paused") and self.controller is None
 
 
 class LiveDisplay:
+    """Holds the latest state, the connected clients, and their messages."""
+
     def __init__(self) -> None:
-        self.view = View()
-        self._posts: queue.Queue[Post] = queue.Queue()
+        self.state = DisplayState()
+        self.clients: dict[Client, InputState] = {}
+        """Who is connected, as of the last message received. Only for the task's thread."""
+        self._inbox = Inbox()
         self._changed = threading.Condition()
 
     def publish(self, **changes: Any) -> None:
+        """Replaces fields of the state. A new `frame` also sets `frame_number` and `size`."""
         with self._changed:
-            self.view = replace(self.view, **changes)
+            frame = changes.get("frame")
+            if frame is not None:
+                changes["frame_number"] = self.state.frame_number + 1
+                changes["size"] = Size(frame.shape[1], frame.shape[0])
+            self.state = replace(self.state, **changes)
             self._changed.notify_all()
 
-    def next_view(self, known: View | None, seconds: float = 0.1) -> View:
-        """The latest view, once it is another than `known` or the time is up."""
+    def next_state(self, known: DisplayState | None, seconds: float = 0.1) -> DisplayState:
+        """The latest state, as soon as it differs from `known` or the time is up."""
         with self._changed:
-            self._changed.wait_for(lambda: self.view is not known, seconds)
-            return self.view
+            self._changed.wait_for(lambda: self.state is not known, seconds)
+            return self.state
 
-    def post(self, seat: Client, content: Event | View | Command) -> None:
-        self._posts.put(Post(seat, content))
+    def send(self, client: Client, content: Input | Shown | Command) -> None:
+        """Queues a client's message, and waits if that client has too many in the queue.
 
-    def next_post(self, seconds: float) -> Post | None:
-        try:
-            return self._posts.get(timeout=seconds) if seconds > 0 else self._posts.get_nowait()
-        except queue.Empty:
-            return None
+        A client's first message is "join", and its last is "leave".
+        """
+        self._inbox.put(Message(client, content))
+
+    def receive(self, seconds: float) -> Message | None:
+        """The next message, or None if none comes in this time. Keeps `clients` up to date.
+
+        A command that the client has no right to give is left out.
+        """
+        deadline = time.monotonic() + seconds
+        while message := self._inbox.get(deadline - time.monotonic()):
+            client, content = message.client, message.content
+            if isinstance(content, Shown):
+                return message
+            if isinstance(content, Input):
+                before = self.clients[client]
+                self.clients[client] = before.after(content.event)
+                return replace(message, content=replace(content, before=before))
+            command = self._accept(client, content)
+            log.debug("%s: %s%s", client, content.name, "" if command else " (ignored)")
+            if command:
+                return replace(message, content=command)
+        return None
+
+    def close(self) -> None:
+        """Takes no more messages, so that no client's thread waits for room while we stop."""
+        self._inbox.close()
+
+    def _accept(self, client: Client, command: Command) -> Command | None:
+        state = self.state
+        match command.name:
+            case "join":
+                self.clients[client] = InputState()
+            case "leave":
+                del self.clients[client]
+                if state.operator is client:
+                    self.publish(operator=None)
+            case "start":
+                if not state.may_start(client):
+                    return None
+                self.publish(operator=state.controller or client)
+            case "hide":  # A task that the person cannot see must not run out of time.
+                return Command("pause") if state.operator is client else None
+            case _ if state.is_spectator(client):
+                return None
+        return command
+
+    # Until servers/replay_watcher.py uses `state` and `receive`.
+    next_post = receive
+
+    @property
+    def view(self) -> DisplayState:
+        return self.state

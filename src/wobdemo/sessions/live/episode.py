@@ -1,163 +1,218 @@
-"""Runs one take in real time, for whoever sits at the stage."""
+"""Runs one episode in real time, for the clients of a display."""
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Callable
 
-from wobdemo.core.events import Event, PointerEvent, is_press
-from wobdemo.core.screen import TASK
+from wobdemo.core import keys
+from wobdemo.core.events import KeyEvent, PointerEvent, is_press
 from wobdemo.sessions.episode_run import EpisodeRun
-from wobdemo.sessions.live.controls import Controls, Hands
-from wobdemo.sessions.live.display import Client, Command, LiveDisplay, Post, View
+from wobdemo.sessions.live.clients import Client, Command, Input, Shown, presses_start
+from wobdemo.sessions.live.controls import Controls
+from wobdemo.sessions.live.display import LiveDisplay
+from wobdemo.sessions.live.lag import LagMeter
 
-_TICK_SECONDS = 1 / 60
+log = logging.getLogger(__name__)
+
+_FRAME_SECONDS = 1 / 60
+_MAX_FRAME_SECONDS = 3 / 60  # A frame is taken this often even while input is queued.
 _STATUS_MS = 100
 _STALL_SECONDS = 1.0
 
 
 class LiveEpisode:
-    def __init__(
-        self,
-        stage: LiveDisplay,
-        seats: dict[Client, Hands],
-        take: EpisodeRun,
-        unattended: bool = False,
-    ) -> None:
+    """Keeps the task's time in step with the wall clock, passes on input, and publishes frames.
+
+    The clock starts when a client first shows the task. Each event gets the task time at which it
+    arrived, even if it then had to wait in the queue.
+    """
+
+    def __init__(self, display: LiveDisplay, run: EpisodeRun, unattended: bool = False) -> None:
         """An `unattended` task runs whether or not anyone sees it, and gets only real input."""
-        self._unattended = unattended
         self.had_input = False
-        self.given_up = False
-        self.controls = Controls()
-        self._stage, self._seats, self._take = stage, seats, take
+        self.abandoned = False
+        """Set this to end the episode before the task does."""
+        self.controls = Controls(run.start.size)
+        self._display, self._run, self._unattended = display, run, unattended
+        self._lag = LagMeter()
         self._paused = False
-        self._pressed = False
-        """Since the last frame. A press's effect is shown before more input is taken."""
-        self._advanced_at = 0.0
+        self._first_frame_number = 0
+        """Earlier frames belong to another episode, or to the time before a pause."""
+        self._pressed_since_frame = False
+        self._advanced_to = 0.0
+        """The moment up to which the task has run."""
         self._origin: float | None = None
-        """When task time was 0. None while the clock stands still, until the task shows again."""
+        """The moment of task time 0. None while the clock stands still."""
+        run.worst_lag_ms = 0
 
     @property
-    def is_halted(self) -> bool:
+    def clock_is_stopped(self) -> bool:
         return self._origin is None
 
     def show(self) -> None:
-        take, stage = self._take, self._stage
-        stage.publish(
-            phase="running",
-            frame=take.screenshot(),
-            scene=stage.view.scene + 1,
-            task=take.task.name,
-            instruction=take.start.instruction or "",
+        """Publishes the first frame."""
+        run = self._run
+        self._reveal(
+            task=run.task.name,
+            instruction=run.start.instruction or "",
             time_ms=0,
-            time_limit_ms=take.start.time_limit_ms,
+            time_limit_ms=run.start.time_limit_ms,
             notice="",
             controller=None,
         )
         if self._unattended:
             self._start_clock()
 
-    def run(self, stopping: Callable[[], bool], obey: Callable[[Client, Command], None]) -> None:
-        take, stage = self._take, self._stage
-        drawn_at, stale = time.monotonic(), False
-        while not (take.result or self.given_up or stopping()):
-            post = stage.next_post(0 if stale else drawn_at + _TICK_SECONDS - time.monotonic())
-            if post and isinstance(post.content, Command):
-                obey(post.seat, post.content)
-                self._forget_absent()
-            elif post:
-                stale = self._hear(post) or stale
-            if not post or self._pressed or time.monotonic() - drawn_at > 3 * _TICK_SECONDS:
-                self._draw(caught_up=not post)
-                drawn_at, stale, self._pressed = time.monotonic(), False, False
+    def play(
+        self, should_stop: Callable[[], bool], on_command: Callable[[Client, Command], None]
+    ) -> None:
+        """Returns when the episode ends, is abandoned, or `should_stop` says so."""
+        drawn_at, input_since_frame = time.monotonic(), False
+        while not (self._run.result or self.abandoned or should_stop()):
+            wait = 0 if input_since_frame else drawn_at + _FRAME_SECONDS - time.monotonic()
+            message = self._display.receive(wait)
+            if message is None:
+                # Only with an empty queue, since waiting input must keep its own, earlier, time.
+                self._advance_to(time.monotonic())
+            elif isinstance(message.content, Command):
+                on_command(message.client, message.content)
+                self._free_controls_of_absent_client()
+            elif isinstance(message.content, Shown):
+                self._handle_shown(message.client, message.content, message.arrived_at)
+            elif self._handle_input(message.client, message.content, message.arrived_at):
+                self.had_input = input_since_frame = True
+            # A press's effect is shown before more input is taken.
+            urgent = self._pressed_since_frame or time.monotonic() - drawn_at > _MAX_FRAME_SECONDS
+            if message is None or urgent:
+                self._draw()
+                drawn_at, input_since_frame = time.monotonic(), False
+            self._run.worst_lag_ms = self._lag.worst_ms
+        log.debug("%s: the worst lag was %d ms", self._run.task.name, self._lag.worst_ms)
 
     def pause(self) -> None:
-        if self._take.runs_in_real_time:  # Its time would run on unseen.
-            self.given_up = True
+        """Stops the clock and hides the task. A task whose clock cannot stop is abandoned."""
+        if self._run.runs_in_real_time:
+            self.abandoned = True
         elif not self._paused:
-            for event in self.controls.release_all():
-                self._take.send(event)
+            self._release_all()
             self._paused, self._origin = True, None
-            self.controls.showing.clear()
-            self._stage.publish(phase="paused", frame=None, time_ms=self._take.time_ms)
+            self.controls.on_screen.clear()
+            self._lag.note_pause()
+            self._display.publish(phase="paused", frame=None, time_ms=self._run.time_ms)
 
     def resume(self) -> None:
+        """Shows the task again. The clock goes on once a client has it on its screen."""
         if self._paused:
             self._paused = False
-            scene = self._stage.view.scene + 1
-            self._stage.publish(phase="running", frame=self._take.screenshot(), scene=scene)
+            self._reveal()
 
-    def _forget_absent(self) -> None:
-        """A task that goes on after its controller has left is free for the next to press."""
-        if self._unattended and self.controls.controller not in (None, *self._seats):
-            for event in self.controls.release_all():
-                self._take.send(event)
+    def _reveal(self, **changes: object) -> None:
+        self._display.publish(phase="running", frame=self._run.screenshot(), **changes)
+        self._first_frame_number = self._display.state.frame_number
+        self._lag.note_screenshot(self._first_frame_number, time.monotonic())
+
+    def _release_all(self) -> None:
+        for event in self.controls.release_all():
+            self._run.send(event)
+
+    def _free_controls_of_absent_client(self) -> None:
+        """An unattended task goes on after its controller has left, for the next one to press."""
+        controller = self.controls.controller
+        if self._unattended and controller and controller not in self._display.clients:
+            self._release_all()
             self.controls.controller = None
+            self._display.publish(controller=None)
 
-    def _hear(self, post: Post) -> bool:
-        """True if the task got input."""
-        content, hands = post.content, self._seats[post.seat]
-        if isinstance(content, View):
-            self._note_shown(post.seat, content, post.at)
-        elif not isinstance(content, Command):
-            admitted = self.controls.admit(post.seat, hands, content)
-            pressing = admitted is not None and is_press(admitted, hands.buttons)
-            if hands.follow(content) and self._paused and post.seat.starts_by_pressing:
-                self.resume()
-            if admitted:
-                self.had_input = True
-                self._send(post.seat, admitted, post.at, pressing)
-            return admitted is not None
-        return False
-
-    def _note_shown(self, seat: Client, view: View, at: float) -> None:
-        if view.scene != self._stage.view.scene or view.frame is None or self._paused:
+    def _handle_shown(self, client: Client, shown: Shown, arrived_at: float) -> None:
+        if shown.frame_number < self._first_frame_number or self._paused:
             return
-        self.controls.showing[seat] = view.frame
-        if self.controls.controller not in (None, seat):
+        self.controls.on_screen[client] = shown
+        if self.controls.controller not in (None, client):
             return
-        if self._take.started:
-            self._advance_to(at)
-        first = not self._take.started
-        self._take.mark_shown(view.frame)
+        self._lag.note_shown(shown.frame_number, arrived_at)
+        is_first_frame = not self._run.started
+        if not is_first_frame:
+            self._advance_to(arrived_at)
+        self._run.mark_shown(shown.frame)
         if self._origin is None:
             self._start_clock()
-        hands = self._seats[seat]
-        if first and not self._unattended and hands.place and TASK.holds(*hands.place):
-            # The pointer is already somewhere, and a fresh page does not know that.
-            resting = self.controls.admit(seat, hands, PointerEvent(*hands.place))
-            if resting:
-                self._take.send(resting)
+        if is_first_frame and not self._unattended:
+            self._send_resting_pointer(self._display.state.operator or client, client)
 
-    def _send(self, seat: Client, event: Event, at: float, pressing: bool) -> None:
-        self._advance_to(at)
-        if pressing:
-            self._pressed = True
-            self._take.mark_shown(self.controls.showing[seat])
-        self._take.send(event)
+    def _send_resting_pointer(self, owner: Client, shown_by: Client) -> None:
+        """The person's pointer may already be over the task, and a fresh page does not know."""
+        held = self._display.clients[owner]
+        if held.position and self._run.start.size.box.holds(*held.position):
+            event = self.controls.admit(shown_by, held, PointerEvent(*held.position))
+            if event:
+                self._run.send(event)
+
+    def _handle_input(self, client: Client, given: Input, arrived_at: float) -> bool:
+        """Returns True if the task got the input."""
+        state = self._display.state
+        if self._paused:
+            if presses_start(client, given) and state.controller in (None, client):
+                self.resume()
+            return False
+        if state.is_spectator(client) and not _asks_for_control(given):
+            return False
+        event = self.controls.admit(client, given.before, given.event)
+        if event is None:
+            return False
+        if self.controls.controller is not state.controller:
+            log.debug("%s controls the episode", client)
+            self._display.publish(controller=client, operator=client)
+        self._advance_to(arrived_at)
+        if is_press(event, given.before.buttons):
+            self._note_press(self.controls.on_screen[client], given.made_at)
+        self._run.send(event)
+        return True
+
+    def _note_press(self, shown: Shown, made_at: float) -> None:
+        delivered_at = time.monotonic()
+        if self._advanced_to - self._lag.checked_at > _MAX_FRAME_SECONDS:
+            self._publish_frame()  # The last screenshot is too old to tell if the screen is right.
+        self._lag.note_press(shown.frame_number, made_at, delivered_at)
+        self._run.mark_shown(shown.frame)
+        self._pressed_since_frame = True
 
     def _start_clock(self) -> None:
-        self._advanced_at = time.monotonic()
-        self._origin = self._advanced_at - self._take.time_ms / 1000
+        self._advanced_to = time.monotonic()
+        self._origin = self._advanced_to - self._run.time_ms / 1000
 
     def _advance_to(self, moment: float) -> None:
-        if self._take.runs_in_real_time:
-            self._take.advance(0)
+        if self._run.runs_in_real_time:
+            self._run.advance(0)
         elif self._origin is not None:
-            if moment - self._advanced_at > _STALL_SECONDS:
-                self._start_clock()  # We were suspended, and the person could do nothing meanwhile.
-            self._advanced_at = max(self._advanced_at, moment)
-            self._take.advance(int((moment - self._origin) * 1000))
+            if moment - self._advanced_to > _STALL_SECONDS:
+                log.debug("Stalled for %.1f s, which is not task time", moment - self._advanced_to)
+                self._start_clock()
+            self._run.advance(int((moment - self._origin) * 1000))
+        self._advanced_to = max(self._advanced_to, moment)
 
-    def _draw(self, caught_up: bool) -> None:
-        take, view = self._take, self._stage.view
-        if self._paused:
+    def _draw(self) -> None:
+        self._pressed_since_frame = False
+        if not self._paused:
+            self._run.store_due_frame()
+            self._publish_frame()
+
+    def _publish_frame(self) -> None:
+        run, display = self._run, self._display
+        if run.result:
             return
-        if caught_up:  # Input that is still waiting must keep its own, earlier, time.
-            self._advance_to(time.monotonic())
-        take.store_due_frame()
-        if take.result:
-            return
-        frame, controller = take.screenshot(), self.controls.controller
-        if frame is not view.frame or take.time_ms - view.time_ms >= _STATUS_MS:
-            self._stage.publish(frame=frame, time_ms=take.time_ms, controller=controller)
+        frame = run.screenshot()
+        if frame is not display.state.frame:
+            display.publish(frame=frame, time_ms=run.time_ms)
+        elif run.time_ms - display.state.time_ms >= _STATUS_MS:
+            display.publish(time_ms=run.time_ms)
+        self._lag.note_screenshot(display.state.frame_number, self._advanced_to)
+
+
+def _asks_for_control(given: Input) -> bool:
+    """A click or a key does. A passing pointer does not, nor the Alt of Alt+Tab."""
+    event = given.event
+    if isinstance(event, KeyEvent) and keys.canonical(event.key) in keys.MODIFIERS:
+        return False
+    return given.before.is_new_press(event)

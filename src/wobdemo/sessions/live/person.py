@@ -1,4 +1,4 @@
-"""A person, on the recorder page or in a VNC viewer."""
+"""A person as a session's demonstrator, on the recorder page or in a VNC viewer."""
 
 from __future__ import annotations
 
@@ -8,100 +8,119 @@ from wobdemo.core.episode_info import Source
 from wobdemo.core.errors import RuntimeLost
 from wobdemo.core.events import BUTTONS
 from wobdemo.sessions.episode_run import EpisodeRun
-from wobdemo.sessions.live.controls import Hands
-from wobdemo.sessions.live.display import Client, Command, LastResult, LiveDisplay, View
+from wobdemo.sessions.live.clients import Client, Command, Input, Message, presses_start
+from wobdemo.sessions.live.display import LastResult, LiveDisplay
 from wobdemo.sessions.live.episode import LiveEpisode
 from wobdemo.sessions.plan import Plan
 from wobdemo.sessions.session import Session
 
 GAP_SECONDS = 0.7
+"""How long a result is shown before the next episode begins."""
+_POLL_SECONDS = 0.02
 
 
 class Person:
+    """Waits for Start, runs each episode live, and carries out what the page's buttons ask for."""
+
     source: Source = "human"
 
-    def __init__(self, stage: LiveDisplay) -> None:
-        self._stage = stage
-        self._seats: dict[Client, Hands] = {}
-        self._must_start = True
+    def __init__(self, display: LiveDisplay) -> None:
+        self._display = display
+        self._needs_start = True
         self._gap_ends_at = 0.0
-        self._live: LiveEpisode | None = None
+        self._episode: LiveEpisode | None = None
 
     def await_turn(self, session: Session) -> None:
-        stage = self._stage
-        # A runtime that keeps its own pace has its own gap, and waits for nobody.
-        patient = not session.runtime.starts_episodes_itself
-        self.publish_progress(session.plan)
+        """Returns when the person is ready for the next episode, or when the session is over."""
+        display, published_at = self._display, 0.0
         while not session.is_over():
-            phase = "waiting" if self._must_start else "between"
-            if stage.view.phase != phase:
-                stage.publish(phase=phase, frame=None, instruction="", controller=None)
-            post = stage.next_post(0.02 if patient or self._must_start else 0)
-            if post is None:
-                holding = any(hands.buttons & BUTTONS for hands in self._seats.values())
-                resting = holding or time.monotonic() < self._gap_ends_at
-                if not (self._must_start or (patient and resting)):
-                    return
-            elif isinstance(post.content, Command):
-                self._obey(session, post.seat, post.content)
-            elif not isinstance(post.content, View):
-                pressed = self._seats[post.seat].follow(post.content)
-                if pressed and post.seat.starts_by_pressing:
-                    self._must_start = False
+            if time.monotonic() - published_at >= _POLL_SECONDS:
+                # Verification and other recorders change the progress while we wait.
+                self.publish_progress(session.plan)
+                published_at = time.monotonic()
+            phase = "waiting" if self._needs_start else "between"
+            if display.state.phase != phase:
+                display.publish(phase=phase, frame=None, instruction="", controller=None)
+            message = display.receive(0 if self._is_ready(session) else _POLL_SECONDS)
+            if message:
+                self._handle_between_episodes(session, message)
+            elif self._is_ready(session):
+                return
 
-    def play(self, take: EpisodeRun, session: Session) -> bool:
-        live = self._live = LiveEpisode(self._stage, self._seats, take)
+    def play(self, run: EpisodeRun, session: Session) -> bool:
+        """Runs the episode. Returns False if there was no input, so its end must not count."""
+        episode = self._episode = LiveEpisode(self._display, run)
         try:
-            live.show()
-            live.run(
-                lambda: session.stopping or (live.is_halted and session.is_over()),
-                lambda seat, command: self._obey(session, seat, command),
+            episode.show()
+            episode.play(
+                lambda: session.stopping or (episode.clock_is_stopped and session.is_over()),
+                lambda client, command: self._handle_command(session, client, command),
             )
         except RuntimeLost:
-            self._hold("The task stopped running, so that episode is incomplete.")
+            self._ask_for_start("The task stopped running, so that episode is incomplete.")
             raise
         finally:
-            self._live, self._gap_ends_at = None, time.monotonic() + GAP_SECONDS
-        if live.given_up:
-            self._hold("The last episode was interrupted, and is kept as incomplete.")
-        elif take.result and not live.had_input:
-            self._hold("Time ran out with no input, so that episode is incomplete.")
-        return live.had_input
+            self._episode, self._gap_ends_at = None, time.monotonic() + GAP_SECONDS
+        if episode.abandoned:
+            self._ask_for_start("The last episode was interrupted, and is kept as incomplete.")
+        elif run.result and not episode.had_input:
+            self._ask_for_start("Time ran out with no input, so that episode is incomplete.")
+        return episode.had_input
 
     def publish_progress(self, plan: Plan) -> None:
+        """Shows the count of episodes and the last complete one's result, if they have changed."""
         done, goal = plan.progress
-        results = plan.results
-        number = next((n for n in reversed(range(len(results))) if results[n].complete), None)
-        last = None
-        if number is not None:
-            result = results[number]
-            last = LastResult(number, result.reward, result.outcome, result.discarded)
-        self._stage.publish(done=done, goal=goal, last=last)
+        last, state = _last_result(plan), self._display.state
+        if (done, goal, last) != (state.done, state.goal, state.last):
+            self._display.publish(done=done, goal=goal, last=last)
 
-    def _hold(self, notice: str) -> None:
-        self._must_start = True
-        self._stage.publish(notice=notice)
+    def _is_ready(self, session: Session) -> bool:
+        if self._needs_start:
+            return False
+        if session.runtime.starts_episodes_itself:  # It has its own gap, and waits for nobody.
+            return True
+        holding = any(held.buttons & BUTTONS for held in self._display.clients.values())
+        return not holding and time.monotonic() >= self._gap_ends_at
 
-    def _obey(self, session: Session, seat: Client, command: Command) -> None:
-        live, results = self._live, session.plan.results
+    def _ask_for_start(self, notice: str) -> None:
+        self._needs_start = True
+        self._display.publish(notice=notice)
+
+    def _handle_between_episodes(self, session: Session, message: Message) -> None:
+        client, content = message.client, message.content
+        if isinstance(content, Command):
+            self._handle_command(session, client, content)
+        elif self._needs_start and isinstance(content, Input) and presses_start(client, content):
+            self._needs_start = False
+            self._display.publish(operator=client)
+
+    def _handle_command(self, session: Session, client: Client, command: Command) -> None:
+        episode = self._episode
         match command.name:
-            case "join":
-                self._seats[seat] = Hands()
             case "leave":
-                del self._seats[seat]
-                self._must_start |= not self._seats
-                if live and (not self._seats or live.controls.controller is seat):
-                    live.given_up = True
-            case "start" if live:
-                live.resume()
+                nobody_left = not self._display.clients
+                self._needs_start |= nobody_left
+                if episode and (nobody_left or episode.controls.controller is client):
+                    episode.abandoned = True
+            case "start" if episode:
+                episode.resume()
             case "start":
-                self._must_start = False
-            case "pause" if live:
-                live.pause()
+                self._needs_start = False
+            case "pause" if episode:
+                episode.pause()
             case "pause":
-                self._must_start = True
+                self._needs_start = True
             case "finish":
                 session.stop()
-            case "discard" | "restore" if 0 <= command.number < len(results):
+            case "discard" | "restore" if 0 <= command.number < len(session.plan.results):
                 session.plan.mark(command.number, command.name == "discard")
                 self.publish_progress(session.plan)
+
+
+def _last_result(plan: Plan) -> LastResult | None:
+    results = plan.results
+    for number in reversed(range(len(results))):
+        result = results[number]
+        if result.complete:
+            return LastResult(number, result.reward, result.outcome, result.discarded)
+    return None

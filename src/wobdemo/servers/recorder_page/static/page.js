@@ -1,92 +1,141 @@
-// Shows the task and the session's state, and says which frames were really shown.
+// Shows the task and the session's state, and tells the server which frames were really shown.
 
 const $ = (id) => document.getElementById(id);
 const canvas = $("task");
 const context = canvas.getContext("2d", { alpha: false });
-const picture = context.createImageData(canvas.width, canvas.height);
-picture.data.fill(255);
+let picture = null;
 
 const socket = new WebSocket(`ws://${location.host}/socket${location.search}`);
 socket.binaryType = "arraybuffer";
 const send = (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
 
 let state = { phase: "connecting", done: 0, notice: "" };
-let latestFrame = null;
+let unconfirmedFrame = null;
 const isRunning = () => state.phase === "running";
-const canStart = () => state.phase === "waiting" || state.phase === "paused";
+const canStart = () => state.may_start && (state.phase === "waiting" || state.phase === "paused");
 
-// Each task pixel covers a whole number of device pixels, so it stays crisp at any zoom.
-function fit() {
-  const room = Math.min((innerHeight - 56) / canvas.height, Math.max(innerWidth - 400, 320) / canvas.width);
-  const scale = Math.max(1, Math.floor(Math.min(room, 5) * devicePixelRatio)) / devicePixelRatio;
-  canvas.style.width = `${canvas.width * scale}px`;
-  canvas.style.height = `${canvas.height * scale}px`;
+// Input carries the time at which it was made, by the server's clock, so that the server can tell
+// how long it was under way. The status that arrived fastest gives the best offset between the
+// clocks. Each episode finds it anew, since clocks drift.
+let clockOffset = null;
+
+function syncClock() {
+  const offset = state.clock_ms - performance.now();
+  clockOffset = isRunning() ? Math.max(clockOffset ?? offset, offset) : null;
 }
 
-// A message holds a frame's number, the box that has changed, and its pixels.
+function sendInput(message, madeAt = performance.now()) {
+  send({ ...message, clock_ms: clockOffset === null ? null : madeAt + clockOffset });
+}
+
+const pointer = forwardPointer(canvas, sendInput);
+forwardKeyboard($("keys"), isRunning, sendInput);
+
+// The task is made as large as the window allows. A whole number of device pixels for each of its
+// pixels keeps it crisp, and is used unless the task would not fit or would lose a third of its size.
+function fit() {
+  const roomWidth = Math.max(innerWidth - 400, 320);
+  const roomHeight = Math.max(innerHeight - 56, 210);
+  const largest = Math.min(roomWidth / canvas.width, roomHeight / canvas.height, 5) * devicePixelRatio;
+  const crisp = Math.floor(largest) >= (largest * 2) / 3;
+  const scale = (crisp ? Math.floor(largest) : largest) / devicePixelRatio;
+  canvas.style.width = `${canvas.width * scale}px`;
+  canvas.style.height = `${canvas.height * scale}px`;
+  canvas.style.imageRendering = crisp ? "pixelated" : "auto";
+  pointer.reportPosition(); // The task may have moved under a resting pointer.
+}
+
+function resize(width, height) {
+  Object.assign(canvas, { width, height });
+  picture = context.createImageData(width, height);
+  picture.data.fill(255);
+  fit();
+}
+
+// A message holds a frame's number and size, the box that has changed, and that box's pixels.
 function draw(data) {
   const head = new DataView(data);
-  const [left, top, width, height] = [4, 6, 8, 10].map((offset) => head.getUint16(offset));
-  const rgb = new Uint8Array(data, 12);
+  const [frameWidth, frameHeight, left, top, width, height] =
+    [4, 6, 8, 10, 12, 14].map((offset) => head.getUint16(offset));
+  if (frameWidth !== canvas.width || frameHeight !== canvas.height) resize(frameWidth, frameHeight);
+  const rgb = new Uint8Array(data, 16);
+  const rgba = picture.data;
   for (let row = 0, from = 0; row < height; row++) {
-    for (let column = 0, to = 4 * ((top + row) * canvas.width + left); column < width; column++, to++) {
-      picture.data[to++] = rgb[from++];
-      picture.data[to++] = rgb[from++];
-      picture.data[to++] = rgb[from++];
+    for (let column = 0, to = 4 * ((top + row) * frameWidth + left); column < width; column++, to++) {
+      rgba[to++] = rgb[from++];
+      rgba[to++] = rgb[from++];
+      rgba[to++] = rgb[from++];
     }
   }
   context.putImageData(picture, 0, 0);
   $("cover").hidden = true;
   $("keys").focus({ preventScroll: true });
-  if (latestFrame === null) requestAnimationFrame(confirmShown);
-  latestFrame = head.getUint32(0);
+  if (unconfirmedFrame === null) requestAnimationFrame(confirmShown);
+  unconfirmedFrame = head.getUint32(0);
 }
 
-// Only the frame that is on the canvas as the browser paints gets to be seen.
+// Only the frame that is on the canvas when the browser paints is ever seen.
 function confirmShown() {
-  send({ type: "drawn", serial: latestFrame, shown: isRunning() });
-  latestFrame = null;
+  send({ type: "drawn", number: unconfirmedFrame, shown: isRunning() });
+  unconfirmedFrame = null;
+}
+
+function describeResult(last) {
+  if (!last) return "–";
+  return last.reward === null ? "unknown" : `${last.reward.toFixed(2)} ${last.outcome}`;
+}
+
+function showCover() {
+  const { phase, last } = state;
+  const headlines = { waiting: "Ready", paused: "Paused", finished: "Finished", lost: "Disconnected" };
+  context.clearRect(0, 0, canvas.width, canvas.height);
+  $("keys").blur(); // Text that is still being composed must not reach the next episode.
+  $("cover").hidden = false;
+  $("headline").textContent = headlines[phase] ?? (last && !state.notice ? describeResult(last) : "…");
+  $("headline").className = phase === "between" && last ? last.outcome : "";
+}
+
+function showStatus() {
+  const { phase, last, time_limit_ms: limit } = state;
+  const timed = limit && (isRunning() || phase === "paused");
+  const left = timed ? Math.max(0, limit - state.time_ms) : 0;
+  $("notice").textContent = state.notice;
+  $("task-name").textContent = state.task || "wobdemo";
+  $("instruction").textContent = isRunning() ? state.instruction : "";
+  $("seconds").textContent = timed ? `${(left / 1000).toFixed(1)} s` : "–";
+  $("time-left").style.width = timed ? `${(100 * left) / limit}%` : "0";
+  $("time-left").className = left < limit / 4 ? "low" : "";
+  $("reward").textContent = describeResult(last);
+  $("reward").className = last?.outcome ?? "";
+  $("reward").classList.toggle("discarded", Boolean(last?.discarded));
+  $("counter").textContent = state.goal ? `${state.done} of ${state.goal}` : state.done;
+  $("watching").hidden = !(state.watching || state.spectator);
+}
+
+function showButtons() {
+  const { phase, last } = state;
+  const usable = !state.spectator && !["finished", "lost", "connecting"].includes(phase);
+  $("start").hidden = $("hint").hidden = !canStart();
+  $("start").textContent = phase === "paused" ? "Continue" : "Start";
+  $("pause").textContent = phase === "paused" ? "Resume" : "Pause";
+  $("pause").disabled = !usable || phase === "waiting";
+  $("discard").disabled = !usable || !last || last.discarded;
+  $("discard").hidden = Boolean(state.replaying);
+  $("discarded").hidden = !usable || !last?.discarded;
+  $("finish").disabled = !usable;
 }
 
 function show() {
-  const { phase, last, time_limit_ms: limit } = state;
-  const reward = last ? (last.reward === null ? "unknown" : last.reward.toFixed(2)) : "–";
-  const verdict = last ? `${reward} ${last.reward === null ? "" : last.outcome}` : reward;
-  const active = !["finished", "lost", "connecting"].includes(phase);
-  document.body.dataset.phase = phase;
-
-  if (!isRunning()) {
-    context.clearRect(0, 0, canvas.width, canvas.height);
-    $("cover").hidden = false;
-    const headlines = { waiting: "Ready", paused: "Paused", finished: "Finished", lost: "Disconnected" };
-    $("headline").textContent = headlines[phase] ?? (last && !state.notice ? verdict : "…");
-    $("headline").className = phase === "between" && last ? last.outcome : "";
-  }
-  $("notice").textContent = state.notice;
-  $("start").hidden = $("hint").hidden = !canStart();
-  $("start").textContent = phase === "paused" ? "Continue" : "Start";
-  $("task-name").textContent = state.task || "wobdemo";
-  $("instruction").textContent = isRunning() ? state.instruction : "";
-
-  const left = limit && (isRunning() || phase === "paused") ? Math.max(0, limit - state.time_ms) : null;
-  $("seconds").textContent = left === null ? "–" : `${(left / 1000).toFixed(1)} s`;
-  $("time-left").style.width = left === null ? "0" : `${(100 * left) / limit}%`;
-  $("time-left").className = left < limit / 4 ? "low" : "";
-  $("reward").textContent = verdict;
-  $("reward").className = last ? `${last.outcome} ${last.discarded ? "discarded" : ""}` : "";
-  $("counter").textContent = state.goal ? `${state.done} of ${state.goal}` : state.done;
-  $("watching").hidden = !state.watching;
-  $("pause").textContent = phase === "paused" ? "Resume" : "Pause";
-  $("pause").disabled = !active || phase === "waiting";
-  $("discard").disabled = !active || !last || last.discarded;
-  $("discard").hidden = Boolean(state.replaying);
-  $("discarded").hidden = !active || !last?.discarded;
-  $("finish").disabled = !active;
+  document.body.dataset.phase = state.phase;
+  if (!isRunning()) showCover();
+  showStatus();
+  showButtons();
 }
 
 socket.onmessage = ({ data }) => {
   if (typeof data === "string") {
     state = JSON.parse(data);
+    syncClock();
     show();
   } else {
     draw(data);
@@ -114,15 +163,8 @@ addEventListener("keydown", (event) => {
   }
 });
 
-// A task that nobody can see must not run out of time.
-let hasActed = false;
-for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => (hasActed = true));
-document.addEventListener("visibilitychange", () => {
-  if (document.hidden && hasActed && !state.watching) send({ type: "pause" });
-  hasActed = false;
-});
+// The server pauses the task if this is the page that the person was working in.
+document.addEventListener("visibilitychange", () => document.hidden && send({ type: "hide" }));
 
 addEventListener("resize", fit);
-fit();
-forwardPointer(canvas, send);
-forwardKeyboard($("keys"), isRunning, send);
+resize(canvas.width, canvas.height);

@@ -1,12 +1,12 @@
-"""The rewarder's WebSocket: lets clients in, answers pings, and passes on the rest."""
+"""The rewarder's WebSocket. It checks the password, answers pings, and passes on other requests."""
 
 from __future__ import annotations
 
 import contextlib
+import logging
 import queue
 import secrets
 import threading
-from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
@@ -17,18 +17,23 @@ from websockets.sync.server import ServerConnection
 from wobdemo.protocols import rewarder, sockets
 from wobdemo.protocols.rewarder import Message
 from wobdemo.servers.websocket import WebSocketServer
+from wobdemo.sessions.live.clients import Client, Command
+from wobdemo.sessions.live.display import LiveDisplay
+
+log = logging.getLogger(__name__)
 
 _MAX_UNSENT = 10_000
 
 
-class RewarderConnection:
-    """Has a queue of its own, so that one which stops reading cannot hold up the task."""
+class RewarderConnection(Client):
+    """Sends from its own queue, so that a client that stops reading cannot hold up the task."""
 
     def __init__(self, socket: ServerConnection) -> None:
+        super().__init__("rewarder")
         self._socket = socket
         self._unsent: queue.Queue[str | None] = queue.Queue()
         headers = socket.request.headers.get_all("openai-observer") if socket.request else []
-        self.observer = headers == ["true"]
+        self.is_observer = headers == ["true"]
         threading.Thread(target=self._deliver, daemon=True).start()
 
     def send(self, method: str, body: dict[str, Any], **headers: Any) -> None:
@@ -43,53 +48,50 @@ class RewarderConnection:
 
     def _deliver(self) -> None:
         with contextlib.suppress(ConnectionClosed):
-            while (data := self._unsent.get()) is not None:
+            for data in iter(self._unsent.get, None):
                 self._socket.send(data)
 
 
 class RewarderServer:
-    def __init__(
-        self,
-        host: str,
-        port: int,
-        password: str,
-        on_news: Callable[[RewarderConnection, Message | bool], None],
-    ) -> None:
-        """`on_news` gets True as a client comes, then its messages, then False."""
-        self._password, self._on_news = password, on_news
+    """Listens on `port` until `close`. Each connection becomes a client of the display."""
+
+    def __init__(self, display: LiveDisplay, host: str, port: int, password: str) -> None:
+        self._display, self._password = display, password
         self._server = WebSocketServer(
             sockets.listen(host, port, "--rewarder-port"),
-            self._handle,
+            self._serve,
             process_request=self._check,
             compression=None,
             ping_interval=None,  # A client may be held in a debugger, or busy training.
         )
         self.port = self._server.port
+        log.debug("The rewarder is listening on %s, port %d", host, self.port)
 
     def close(self) -> None:
+        self._display.close()
         self._server.close()
 
     def _check(self, socket: ServerConnection, request: Request) -> Response | None:
+        """The refusal, if the request is to be refused."""
         given = "".join(request.headers.get_all("authorization")).encode(errors="replace")
-        if "origin" in request.headers:  # Only web pages send one, and none has business here.
+        if "origin" in request.headers:  # Only web pages send this header.
+            log.debug("The rewarder refused a web page")
             return socket.respond(HTTPStatus.FORBIDDEN, "Web pages may not connect.\n")
         if not secrets.compare_digest(given, rewarder.authorization(self._password).encode()):
+            log.debug("The rewarder refused a wrong password")
             return socket.respond(HTTPStatus.UNAUTHORIZED, "Wrong password.\n")
         return None
 
-    def _handle(self, socket: ServerConnection) -> None:
+    def _serve(self, socket: ServerConnection) -> None:
         client = RewarderConnection(socket)
-        self._on_news(client, True)
+        self._display.send(client, Command("join"))
         try:
             for data in socket:
-                if message := Message.parse(data):
-                    self._dispatch(client, message)
+                request = Message.parse(data)
+                if request and request.method == "v0.control.ping":
+                    client.reply(request, "v0.reply.control.ping", {})
+                elif request:
+                    self._display.send(client, Command("request", request=request))
         finally:
-            self._on_news(client, False)
+            self._display.send(client, Command("leave"))
             client.stop()
-
-    def _dispatch(self, client: RewarderConnection, message: Message) -> None:
-        if message.method == "v0.control.ping":
-            client.reply(message, "v0.reply.control.ping", {})
-        else:
-            self._on_news(client, message)
