@@ -9,6 +9,7 @@ from typing import Any
 from wobdemo.core import tasks
 from wobdemo.core.episode_info import EpisodeResult, EpisodeSetup, outcome_of
 from wobdemo.core.errors import RuntimeLost, UsageError
+from wobdemo.core.screen import Size, checked_size
 from wobdemo.core.tasks import Task
 from wobdemo.protocols import rewarder
 from wobdemo.protocols.rewarder import EXTRA, Message
@@ -92,7 +93,7 @@ class Host:
             self._announce_next_episode()
 
     def _announce_result(self, run: EpisodeRun, result: EpisodeResult) -> None:
-        extra = {"raw_reward": result.raw_reward, "dom": run.dom()}
+        extra = {"raw_reward": result.raw_reward, "timed_out": result.timed_out, "dom": run.dom()}
         self._broadcast("v0.env.text", {"text": {"info": f"done! reward={result.reward or 0:.2f}"}})
         body = {"reward": result.reward or 0.0, "done": True, "info": {}, EXTRA: extra}
         self._broadcast("v0.env.reward", body)
@@ -175,4 +176,12 @@ def _setup_of(request: Message) -> EpisodeSetup:
         random_seed() if seed is None else seed,
         "test" if request.extra.get("data_mode") == "test" else "train",
         limit if type(limit) is int and 0 < limit < 1 << 31 else None,
+        size=_size_of(request),
     )
+
+
+def _size_of(request: Message) -> Size | None:
+    match request.extra.get("size"):
+        case [int(width), int(height)]:
+            return checked_size((width, height))
+    return None
