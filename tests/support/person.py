@@ -10,6 +10,24 @@ from wobdemo.core import tasks
 from wobdemo.core.dom import Node
 from wobdemo.core.episode_info import EpisodeSetup
 
+# Task time moves past an input only once that input has been handled. The first status to come
+# may have been sent before the input arrived, so the count begins with it.
+_WAIT_FOR_TASK_TIME = """(milliseconds) => new Promise((resolve, reject) => {
+    let since = null;
+    const done = () => requestAnimationFrame(() => resolve());
+    const check = ({ data }) => {
+        if (typeof data !== "string") return;
+        since ??= state.time_ms;
+        if (isRunning() && state.time_ms >= since && state.time_ms < since + milliseconds) return;
+        socket.removeEventListener("message", check);
+        done();
+    };
+    if (!isRunning()) return done();
+    socket.addEventListener("message", check);
+    socket.addEventListener("close", done);
+    setTimeout(() => reject(new Error("The task's clock stands still.")), 30000);
+})"""
+
 
 class AtThePage:
     def __init__(self, page, url, phase="waiting"):
@@ -25,21 +43,31 @@ class AtThePage:
         self.wait_for_task(task)
 
     def wait_for_task(self, task=None):
+        """Returns once the page has painted the task, from when on input counts."""
         if task:
             self.page.wait_for_selector(f"#task-name:text-is('{task}')")
         self.page.wait_for_selector("#cover", state="hidden")
+        self.page.evaluate("new Promise((resolve) => requestAnimationFrame(() => resolve()))")
+
+    def wait_for_effect(self, task_ms=50):
+        """Returns once the task has handled the input so far and run a little, or has ended."""
+        self.page.evaluate(_WAIT_FOR_TASK_TIME, task_ms)
 
     def place(self, target):
+        """The point in the window for a node, or for a point of the task."""
         x, y = (int(n) for n in (target.centre if isinstance(target, Node) else target))
-        box = self.page.locator("#task").bounding_box()
-        scale = box["width"] / 160
-        return box["x"] + (x + 0.5) * scale, box["y"] + (y + 0.5) * scale
+        left, top, scale = self.page.evaluate("""() => {
+            const box = canvas.getBoundingClientRect();
+            return [box.left, box.top, box.width / canvas.width];
+        }""")
+        return left + (x + 0.5) * scale, top + (y + 0.5) * scale
 
     def click(self, target, **how):
-        self.page.mouse.move(*self.place(target), steps=3)
-        self.page.wait_for_timeout(150)
-        self.page.mouse.click(*self.place(target), delay=40, **how)
-        self.page.wait_for_timeout(150)
+        place = self.place(target)
+        self.page.mouse.move(*place, steps=3)
+        self.wait_for_effect()
+        self.page.mouse.click(*place, **how)
+        self.wait_for_effect()
 
     def drag(self, start, end):
         self.page.mouse.move(*self.place(start))
@@ -48,12 +76,12 @@ class AtThePage:
         self.page.mouse.up()
 
     def picture(self):
-        address = self.page.locator("#task").evaluate("canvas => canvas.toDataURL()")
+        address = self.page.evaluate("canvas.toDataURL()")
         png = base64.b64decode(address.partition(",")[2])
         return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
 
 
 def preview(runtime, task, seed):
     """The instruction and the layout that a seed gives: what a person would see for themselves."""
-    opening = runtime.begin(tasks.resolve(str(task)), EpisodeSetup(seed))
-    return opening.instruction, Node(runtime.dom())
+    start = runtime.begin(tasks.resolve(str(task)), EpisodeSetup(seed))
+    return start.instruction, Node(runtime.dom())

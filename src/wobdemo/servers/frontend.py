@@ -21,7 +21,13 @@ class VncOptions(NamedTuple):
 
 
 class Frontend:
-    """Listens from the moment it is made. On exit it tells every client how the session ended."""
+    """Listens from the moment it is made. On exit it tells every client how the session ended.
+
+    Attributes:
+        person: The demonstrator to give to the session.
+        page_url: The recorder page's address, with its token.
+        vnc_address: None unless VNC was asked for.
+    """
 
     def __init__(self, plan: Plan, port: int, vnc: VncOptions | None) -> None:
         self._plan, self._display = plan, LiveDisplay()
@@ -30,7 +36,7 @@ class Frontend:
         with contextlib.ExitStack() as servers:
             if vnc:
                 check_exposure(vnc.host, vnc.password)
-                vnc_server = VncServer(self._display, vnc.host, vnc.port, vnc.password)
+                vnc_server = VncServer(self._display, *vnc, left_alt_is_cmd=True)
                 servers.callback(vnc_server.close)
                 host = vnc.host.replace("127.0.0.1", "localhost")
                 self.vnc_address = f"vnc://{host}:{vnc_server.port}"

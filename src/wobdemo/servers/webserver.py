@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 import secrets
 from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+from websockets import http11
 from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection
@@ -16,8 +18,15 @@ from wobdemo.protocols import sockets
 from wobdemo.servers.websocket import WebSocketServer
 
 Route = Callable[[str, dict[str, str]], tuple[str, bytes] | None]
-"""From a path and its query to a content type and a body."""
+"""Takes a path and its query. Returns a content type and a body, or None for an unknown path."""
 
+log = logging.getLogger(__name__)
+
+# A browser sends us the cookies of every other program on localhost, all in one header line.
+# The library has this setting only for the whole process, and its default is 8 kB.
+http11.MAX_LINE_LENGTH = max(http11.MAX_LINE_LENGTH, 1 << 20)
+
+_LOCAL_NAMES = ("127.0.0.1", "localhost", "::1")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 
@@ -42,25 +51,32 @@ class LocalServer:
             max_size=1 << 16,
         )
         self.url = f"http://127.0.0.1:{self._server.port}/?token={self._token}"
+        log.debug("The web server is listening on 127.0.0.1, port %d", self._server.port)
 
     def close(self) -> None:
         self._server.close()
 
     def _answer(self, _: ServerConnection, request: Request) -> Response | None:
-        path, _mark, query_text = request.path.partition("?")
+        """The response to a request, or None to go on with a WebSocket's handshake."""
+        path, _separator, query_text = request.path.partition("?")
         query = dict(parse_qsl(query_text))
-        if refusal := self._refusal(request.headers, query.get("token", ""), path == "/socket"):
+        refusal = self._refusal(request.headers, query.get("token", ""), path == "/socket")
+        if refusal:
+            log.debug("A request was refused: %s", refusal.strip())  # Its path may hold the token.
             return _response(HTTPStatus.FORBIDDEN, "text/plain", refusal.encode())
         if path == "/socket":
             return None
-        if file := self._files.get("/index.html" if path == "/" else path):
+        file = self._files.get("/index.html" if path == "/" else path)
+        if file:
             body = file.read_bytes().replace(b"{{token}}", self._token.encode())
             return _response(HTTPStatus.OK, _TYPES[file.suffix], body)
-        if found := self._route(path, query):
+        found = self._route(path, query)
+        if found:
             return _response(HTTPStatus.OK, *found)
         return _response(HTTPStatus.NOT_FOUND, "text/plain", b"There is no such page.\n")
 
     def _refusal(self, headers: Headers, token: str, needs_origin: bool) -> str | None:
+        """Why the request is refused, or None if it is allowed."""
         hosts, origins = headers.get_all("Host"), headers.get_all("Origin")
         # Any port will do, since an SSH tunnel may change it.
         try:
@@ -74,9 +90,6 @@ class LocalServer:
         if not secrets.compare_digest(token.encode(errors="replace"), self._token.encode()):
             return "The token is missing or old. Open the whole address that wobdemo printed.\n"
         return None
-
-
-_LOCAL_NAMES = ("127.0.0.1", "localhost", "::1")
 
 
 def _response(status: HTTPStatus, content_type: str, body: bytes) -> Response:

@@ -14,15 +14,20 @@ from websockets.sync.server import ServerConnection, serve
 
 from wobdemo.protocols.sockets import quiet_logger
 
-_GOODBYE_SECONDS = 1
+_CLOSE_SECONDS = 1
 
 
 class WebSocketServer:
+    """Calls `on_connection` in a new thread for each client. `options` are those of `serve`."""
+
     def __init__(
-        self, listener: socket.socket, talk: Callable[[ServerConnection], None], **options: Any
+        self,
+        listener: socket.socket,
+        on_connection: Callable[[ServerConnection], None],
+        **options: Any,
     ) -> None:
         self.port: int = listener.getsockname()[1]
-        self._talk = talk
+        self._on_connection = on_connection
         accepted: weakref.WeakSet[socket.socket] = weakref.WeakSet()
         lock = threading.Lock()
         self._accepted, self._lock = accepted, lock
@@ -37,7 +42,7 @@ class WebSocketServer:
             self._handle,
             sock=listener,
             create_connection=Connection,
-            close_timeout=_GOODBYE_SECONDS,
+            close_timeout=_CLOSE_SECONDS,
             logger=quiet_logger,
             **options,
         )
@@ -45,16 +50,16 @@ class WebSocketServer:
 
     def close(self) -> None:
         # The library waits for every client, even one that is silent or has stopped reading.
-        patience = threading.Timer(_GOODBYE_SECONDS, self._cut_off)
-        patience.start()
+        timeout = threading.Timer(_CLOSE_SECONDS, self._disconnect_all)
+        timeout.start()
         self._server.shutdown()
-        patience.cancel()
+        timeout.cancel()
 
     def _handle(self, connection: ServerConnection) -> None:
         with contextlib.suppress(ConnectionClosed):
-            self._talk(connection)
+            self._on_connection(connection)
 
-    def _cut_off(self) -> None:
+    def _disconnect_all(self) -> None:
         with self._lock:
             for connected in self._accepted:
                 with contextlib.suppress(OSError):

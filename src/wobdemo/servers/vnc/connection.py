@@ -13,6 +13,7 @@ from wobdemo.protocols.rfb.pixels import PixelFormat
 from wobdemo.protocols.rfb.wire import Encoding
 from wobdemo.protocols.sockets import Channel
 from wobdemo.servers.vnc.desktop import Desktop, cursor
+from wobdemo.servers.vnc.keyboard import Keyboard
 from wobdemo.sessions.live.clients import Client, Command, Input, Shown
 from wobdemo.sessions.live.display import DisplayState, LiveDisplay
 
@@ -22,8 +23,8 @@ _MAX_REQUESTED_BOXES = 8
 class VncConnection:
     """One thread reads the viewer's messages, and another sends the updates that it asks for."""
 
-    def __init__(self, display: LiveDisplay, channel: Channel) -> None:
-        self._display, self._channel = display, channel
+    def __init__(self, display: LiveDisplay, channel: Channel, keyboard: Keyboard) -> None:
+        self._display, self._channel, self._keyboard = display, channel, keyboard
         self._client = Client("vnc")
         self._desktop = Desktop(self._client)
         self._open = True
@@ -54,7 +55,8 @@ class VncConnection:
             x, y = message.x - TASK_LEFT, message.y - TASK_TOP
             self._display.send(self._client, Input(PointerEvent(x, y, message.buttonmask & 127)))
         elif isinstance(message, KeyEvent):
-            self._display.send(self._client, Input(message))
+            for event in self._keyboard.translate(message):
+                self._display.send(self._client, Input(event))
         elif message is not None:
             with self._lock:
                 self._note_request(message)

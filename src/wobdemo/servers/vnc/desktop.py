@@ -24,7 +24,7 @@ from wobdemo.sessions.live.clients import Client
 from wobdemo.sessions.live.display import DisplayState
 
 _BACKGROUND = (23, 26, 31)
-_SIDE_PANEL = Size(330, 210)
+_SIDE_PANEL = Size(330, 560)
 _TOP_PANEL = Box(TASK_LEFT, 12, SCREEN.width - TASK_LEFT, TASK_TOP - 12)
 _MARGIN = 20
 _COVER_TEXT = {
@@ -65,18 +65,24 @@ def _parts(state: DisplayState, client: Client) -> dict[Box, Frame]:
     room = Size(*map(max, state.size, MINIWOB_SIZE))
     lines = _status_lines(state)
     notice = state.notice if state.controller in (None, client) else "Another window has control."
+    instruction = state.instruction if state.phase == "running" else ""
     panel = Box(TASK_LEFT + room.width + _MARGIN, TASK_TOP, *_SIDE_PANEL)
     if panel.x + panel.width <= SCREEN.width:
-        lines += textwrap.wrap(notice, 42, max_lines=4)
+        # A flight task's instruction is not in its frame, so this is the only place that has it.
+        lines += ["", *_wrap(notice), *_wrap(instruction)]
     else:
         panel = _TOP_PANEL
-        lines = ["      ".join(lines), *textwrap.wrap(notice, 125, max_lines=1)]
+        lines = ["      ".join(lines), *textwrap.wrap(notice or instruction, 120, max_lines=1)]
     parts = {panel: _panel("\n".join(lines), Size(panel.width, panel.height))}
     if state.frame is None:
         parts[room.on_screen] = _cover(_COVER_TEXT.get(state.phase, ""), room)
     else:
         parts[state.size.on_screen] = state.frame
     return parts
+
+
+def _wrap(text: str) -> list[str]:
+    return [line for paragraph in text.splitlines() for line in textwrap.wrap(paragraph, 38)]
 
 
 def _status_lines(state: DisplayState) -> list[str]:

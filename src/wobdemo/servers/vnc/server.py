@@ -17,6 +17,7 @@ from wobdemo.protocols.rfb.password import DEFAULT_PASSWORD
 from wobdemo.protocols.rfb.pixels import PixelFormat
 from wobdemo.protocols.rfb.wire import ProtocolError
 from wobdemo.servers.vnc.connection import VncConnection
+from wobdemo.servers.vnc.keyboard import Keyboard
 from wobdemo.sessions.live.display import LiveDisplay
 
 log = logging.getLogger(__name__)
@@ -39,8 +40,16 @@ def check_exposure(host: str, password: str, allow_default: bool = False) -> Non
 class VncServer:
     """Listens on `port`, from the moment it is made until `close`."""
 
-    def __init__(self, display: LiveDisplay, host: str, port: int, password: str) -> None:
-        self._display, self._password = display, password
+    def __init__(
+        self,
+        display: LiveDisplay,
+        host: str,
+        port: int,
+        password: str,
+        left_alt_is_cmd: bool = False,
+    ) -> None:
+        """`left_alt_is_cmd` is for people: viewers on macOS send the left Cmd key as Alt_L."""
+        self._display, self._password, self._left_alt_is_cmd = display, password, left_alt_is_cmd
         self._lock = threading.Lock()
         self._channels: set[sockets.Channel] = set()
         self._in_handshake: list[sockets.Channel] = []
@@ -62,7 +71,7 @@ class VncServer:
             with contextlib.closing(sockets.Channel(connected)) as channel:
                 try:
                     self._shake_hands(channel)
-                    VncConnection(self._display, channel).serve()
+                    VncConnection(self._display, channel, Keyboard(self._left_alt_is_cmd)).serve()
                 finally:
                     with self._lock:
                         self._channels.discard(channel)
