@@ -1,16 +1,15 @@
+"""`wobdemo replay`."""
+
 from __future__ import annotations
 
-import contextlib
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.printing import offer_page, out, say
-from wobdemo.core.errors import UsageError, WobdemoError
+from wobdemo.cli.printing import out, say
 
 if TYPE_CHECKING:
     from wobdemo.sessions.replay.verdict import Verdict
@@ -22,6 +21,11 @@ if TYPE_CHECKING:
 @options.as_json
 @options.jobs("The number of browsers.")
 @click.option(
+    "--mark/--no-mark",
+    default=True,
+    help="Store each verdict as the episode's `verified` mark.  [default: mark]",
+)
+@click.option(
     "--mismatches",
     type=click.Path(path_type=Path, file_okay=False),
     default="mismatches",
@@ -30,7 +34,6 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--page",
-    "pages",
     multiple=True,
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Your own page, if it has moved since the recording.",
@@ -44,59 +47,38 @@ if TYPE_CHECKING:
 )
 @options.page
 @options.filters
-def command(
-    paths: tuple[str, ...],
-    as_json: bool,
-    jobs: int,
-    mismatches: Path,
-    pages: tuple[Path, ...],
-    watch: bool,
-    speed: float,
-    no_open: bool,
-    port: int,
-    filters: Filters,
-) -> None:
-    """Run episodes again, and check their rewards.
+def command(paths: tuple[str, ...], as_json: bool, filters: Filters, **flags: Any) -> None:
+    """Run episodes again, and check their frames and rewards.
 
     It exits with 1 if any does not match.
     """
     import json
 
-    from wobdemo.sessions.replay.pool import replay_all
+    from wobdemo.api.replay import replay
 
-    if watch and jobs > 1:
-        raise UsageError("--watch shows one episode at a time, so it cannot go with --jobs.")
+    def print_address(url: str) -> None:
+        say("The replay begins when this page is open.")
+        (say if as_json else out)(url)
+
+    def print_verdict(verdict: Verdict) -> None:
+        out(json.dumps(_as_json(verdict)) if as_json else _as_line(verdict))
+
     episodes = options.chosen_episodes(paths, filters)
-    totals = Counter(dict.fromkeys(["match", "mismatch", "not replayable"], 0))
-    with contextlib.ExitStack() as stack:
-        if watch:
-            from wobdemo.servers.recorder_page.server import RecorderPage
-            from wobdemo.servers.replay_watcher import Watcher
-            from wobdemo.sessions.live.display import LiveDisplay
-
-            stage = LiveDisplay()
-            verdicts = Watcher(stage, speed).replay_all(list(episodes), pages)
-            page = stack.enter_context(contextlib.closing(RecorderPage(stage, port)))
-            say("The replay begins when this page is open.")
-            offer_page(page.url, no_open, say if as_json else out)
-        else:
-            verdicts = replay_all(episodes, jobs, pages)
-        for verdict in stack.enter_context(contextlib.closing(verdicts)):
-            totals[verdict.status] += 1
-            row = _describe(verdict, mismatches)
-            out(json.dumps(row) if as_json else _line(row))
-    if not totals.total() and not watch:
-        raise WobdemoError("No episode is left to replay. `wobdemo ls` shows what is there.")
-    summary = ", ".join(f"{number} {status}" for status, number in totals.items())
-    out(json.dumps({"totals": totals}) if as_json else summary)
+    verdicts = replay(episodes, on_page=print_address, on_verdict=print_verdict, **flags)
+    totals = {
+        status: sum(verdict.status == status for verdict in verdicts)
+        for status in ("match", "mismatch", "not replayable")
+    }
+    if as_json:
+        out(json.dumps({"totals": totals}))
+    else:
+        out(", ".join(f"{number} {status}" for status, number in totals.items()))
     if totals["mismatch"]:
         sys.exit(1)
 
 
-def _describe(verdict: Verdict, mismatches: Path) -> dict[str, Any]:
-    from wobdemo.sessions.replay.pictures import save_side_by_side
-
-    episode, parting = verdict.episode, verdict.parting
+def _as_json(verdict: Verdict) -> dict[str, Any]:
+    episode, divergence = verdict.episode, verdict.divergence
     return {
         **{
             name: getattr(episode, name) for name in ("path", "index", "task", "seed", "raw_reward")
@@ -106,19 +88,36 @@ def _describe(verdict: Verdict, mismatches: Path) -> dict[str, Any]:
         "replayed_raw_reward": verdict.raw_reward,
         "same_final_dom": verdict.same_final_dom,
         "needed_real_time": verdict.needed_real_time,
-        "parted_at": parting and parting.time_ms / 1000,
-        "difference": parting and parting.how,
-        "picture": parting and str(save_side_by_side(episode, parting, mismatches)),
+        "parted_at": divergence and divergence.time_ms / 1000,
+        "difference": divergence and divergence.how,
+        "picture": verdict.picture and str(verdict.picture),
+        "pixels_compared": verdict.pixels_compared,
+        "pixels_skipped_because": verdict.pixels_skipped_because,
+        "verified": verdict.verified,
+        "inconclusive_because": verdict.inconclusive_because,
+        "marked": verdict.marked,
     }
 
 
-def _line(row: dict[str, Any]) -> str:
-    line = f"{row['path']} #{row['index']}: {row['status']}"
-    if row["status"] == "match":
-        line += f", raw reward {row['raw_reward']:.6g}"
-        line += ", at real-time pace" if row["needed_real_time"] else ""
-        return line + ("" if row["same_final_dom"] else ", though the final DOM differs")
-    line += f": {row['reason']}."
-    if row["picture"]:
-        line += f" It has parted by {row['parted_at']} s: {row['difference']}. See {row['picture']}"
-    return line
+def _as_line(verdict: Verdict) -> str:
+    episode, divergence = verdict.episode, verdict.divergence
+    line = f"{episode.path} #{episode.index}: {verdict.status}"
+    if verdict.status == "match":
+        line += f", raw reward {episode.raw_reward:.6g}"
+        if verdict.needed_real_time:
+            line += ", at real-time pace"
+        if not verdict.same_final_dom:
+            line += ", though the final DOM differs"
+    else:
+        line += f": {verdict.reason}"
+    sentences = [line]
+    if divergence:
+        sentences.append(f"It differs by {divergence.time_ms / 1000} s: {divergence.how}")
+    if verdict.pixels_skipped_because:
+        sentences.append(f"Pixels were not compared, since {verdict.pixels_skipped_because}")
+    if verdict.marked:
+        sentences.append("Marked as verified" if verdict.verified else "Marked as failed")
+    elif verdict.inconclusive_because:
+        sentences.append(f"Not marked as failed, since {verdict.inconclusive_because}")
+    line = ". ".join(sentences) + "."
+    return f"{line} See {verdict.picture}" if verdict.picture else line

@@ -1,4 +1,4 @@
-"""Shows replays on the recorder page, which here only watches."""
+"""Shows replays on the recorder page, where one can only watch, pause and finish."""
 
 from __future__ import annotations
 
@@ -8,76 +8,75 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from wobdemo.core.episode import Episode
-from wobdemo.core.episode_info import EpisodeStart
 from wobdemo.core.events import Event
-from wobdemo.core.screen import TASK, Frame
+from wobdemo.core.screen import Frame
 from wobdemo.outputs.video.overlay import Overlay
+from wobdemo.sessions.episode_run import EpisodeRun
 from wobdemo.sessions.live.display import Command, LastResult, LiveDisplay
+from wobdemo.sessions.replay.judging import judge
 from wobdemo.sessions.replay.pool import lazy_runtime
-from wobdemo.sessions.replay.rerun import Pace
-from wobdemo.sessions.replay.verdict import Verdict, judge
+from wobdemo.sessions.replay.rerun import PACED_FPS, Mode
+from wobdemo.sessions.replay.verdict import Verdict
 
 
 class _Finished(Exception):
-    pass
+    """The person has pressed Finish."""
 
 
 class Watcher:
-    def __init__(self, stage: LiveDisplay, speed: float) -> None:
-        self._stage, self._speed = stage, speed
-        self._seats = 0
+    """Replays episodes on a display, and waits whenever nobody is watching."""
+
+    def __init__(self, display: LiveDisplay, speed: float) -> None:
+        self._display, self._speed = display, speed
+        self._clients = 0
         self._paused = False
-        stage.publish(replaying=True)
+        display.publish(replaying=True)
 
     def replay_all(
         self, episodes: Sequence[Episode], pages: Sequence[Path]
     ) -> Generator[Verdict, None, None]:
-        stage, done = self._stage, 0
+        """Yields a verdict for each episode, until the person finishes."""
+        display, done = self._display, 0
         try:
             with lazy_runtime() as runtime:
                 for episode in episodes:
-                    stage.publish(done=done, goal=len(episodes), task=episode.task)
-                    show = functools.partial(self._show, Overlay(episode, 1, 30))
-                    yield (verdict := judge(runtime, episode, pages, Pace(self._speed, show)))
-                    stage.publish(last=LastResult(done, verdict.raw_reward, verdict.status))
+                    display.publish(done=done, goal=len(episodes), task=episode.task)
+                    show = functools.partial(self._show, Overlay(episode, 1, PACED_FPS))
+                    verdict = judge(runtime, episode, pages, Mode(self._speed, show=show))
+                    yield verdict
+                    display.publish(last=LastResult(done, verdict.raw_reward, verdict.status))
                     done += 1
         except _Finished:
             pass
         finally:
             notice = f"Replayed {done} of {len(episodes)}. The terminal has the results."
-            stage.publish(phase="finished", frame=None, done=done, notice=notice)
+            display.publish(phase="finished", frame=None, done=done, notice=notice)
 
-    def _show(
-        self,
-        overlay: Overlay,
-        opening: EpisodeStart,
-        time_ms: int,
-        frame: Frame,
-        events: list[Event],
-    ) -> float:
+    def _show(self, overlay: Overlay, run: EpisodeRun, frame: Frame, events: list[Event]) -> float:
+        """Publishes a frame, and returns the seconds that it first waited for the person."""
         since = time.monotonic()
-        self._obey_page()
-        held_up = time.monotonic() - since
-        self._stage.publish(
+        self._wait_for_a_watcher()
+        waited = time.monotonic() - since
+        self._display.publish(
             phase="running",
-            frame=TASK.of(overlay.draw(frame, events)),
-            instruction=opening.instruction or "",
-            time_ms=time_ms,
-            time_limit_ms=opening.time_limit_ms,
+            frame=run.start.size.box.of(overlay.draw(frame, events)),  # Without the caption.
+            instruction=run.start.instruction or "",
+            time_ms=run.time_ms,
+            time_limit_ms=run.start.time_limit_ms,
         )
-        return held_up
+        return waited
 
-    def _obey_page(self) -> None:
-        """Returns once somebody is watching, and has not paused."""
+    def _wait_for_a_watcher(self) -> None:
+        """Handles the page's commands. Returns once somebody is watching, and has not paused."""
         while True:
-            waiting = self._paused or not self._seats
-            if waiting and self._stage.view.phase == "running":
-                self._stage.publish(phase="paused", frame=None)
-            post = self._stage.next_post(0.1 if waiting else 0)
+            waiting = self._paused or not self._clients
+            if waiting and self._display.view.phase == "running":
+                self._display.publish(phase="paused", frame=None)
+            post = self._display.next_post(0.1 if waiting else 0)
             if post is None and not waiting:
                 return
             name = post.content.name if post and isinstance(post.content, Command) else ""
             if name == "finish":
                 raise _Finished
-            self._seats += {"join": 1, "leave": -1}.get(name, 0)
+            self._clients += {"join": 1, "leave": -1}.get(name, 0)
             self._paused = {"pause": True, "start": False}.get(name, self._paused)

@@ -1,4 +1,4 @@
-"""The recorded and the replayed frame, side by side."""
+"""Saves the recorded and the replayed frame of a mismatch, side by side."""
 
 from __future__ import annotations
 
@@ -11,17 +11,25 @@ from PIL import Image, ImageDraw
 from wobdemo.core.episode import Episode
 from wobdemo.core.files import staged
 from wobdemo.core.fonts import font
-from wobdemo.core.screen import TASK, blank, enlarge
-from wobdemo.sessions.replay.rerun import Divergence
+from wobdemo.core.screen import enlarge
+from wobdemo.sessions.replay.recorded import task_frames
+from wobdemo.sessions.replay.verdict import Divergence
+
+_SCALE = 2
+_GAP = 8
+_CAPTION_HEIGHT = 28
+_CAPTION_WIDTH = 180
 
 
-def save_side_by_side(episode: Episode, parting: Divergence, folder: Path) -> Path:
-    recorded = next(episode.frames_at([parting.time_ms / 1000]), blank(TASK))
-    width, height = 2 * TASK.width, 2 * TASK.height
-    image = Image.new("RGB", (2 * width + 8, height + 28), "#171a1f")
-    for left, label, frame in ((0, "recorded", recorded), (width + 8, "replayed", parting.frame)):
-        image.paste(Image.fromarray(enlarge(frame, 2)), (left, 28))
-        caption = f"{label}, at {parting.time_ms / 1000:.2f} s"
+def save_side_by_side(episode: Episode, divergence: Divergence, folder: Path) -> Path:
+    """Writes a PNG into the folder, and returns its path."""
+    frames = [*task_frames(episode, [divergence.time_ms]), divergence.frame]
+    width = max(_CAPTION_WIDTH, *(_SCALE * frame.shape[1] for frame in frames))
+    height = max(_SCALE * frame.shape[0] for frame in frames)
+    image = Image.new("RGB", (2 * width + _GAP, height + _CAPTION_HEIGHT), "#171a1f")
+    for left, label, frame in zip((0, width + _GAP), ("recorded", "replayed"), frames, strict=True):
+        image.paste(Image.fromarray(enlarge(frame, _SCALE)), (left, _CAPTION_HEIGHT))
+        caption = f"{label}, at {divergence.time_ms / 1000:.2f} s"
         ImageDraw.Draw(image).text((left + 6, 14), caption, "white", font(16), "lm")
     task = re.sub(r"[^\w-]", "_", episode.task)[:60]
     recording = hashlib.sha256(episode.path.encode(errors="replace")).hexdigest()[:8]

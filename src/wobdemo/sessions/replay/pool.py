@@ -12,11 +12,13 @@ from pathlib import Path
 
 from wobdemo.core.episode import Episode
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
-from wobdemo.sessions.replay.verdict import Verdict, judge
+from wobdemo.sessions.replay.judging import judge
+from wobdemo.sessions.replay.verdict import Verdict
 
 
 @contextlib.contextmanager
 def lazy_runtime() -> Iterator[Callable[[], BrowserRuntime]]:
+    """Gives a function that returns a browser. The browser is looked for at the first call."""
     with contextlib.ExitStack() as stack:
         yield functools.cache(lambda: stack.enter_context(contextlib.closing(BrowserRuntime())))
 
@@ -24,7 +26,14 @@ def lazy_runtime() -> Iterator[Callable[[], BrowserRuntime]]:
 def replay_all(
     episodes: Iterable[Episode], jobs: int = 1, pages: Sequence[Path] = ()
 ) -> Generator[Verdict, None, None]:
-    # Threads suffice, since the work is the browsers'.
+    """Yields a verdict for each episode, in order. `verdict.store` makes a mark of one.
+
+    Args:
+        episodes: The episodes to replay.
+        jobs: The number of browsers.
+        pages: Copies of own pages that may have moved.
+    """
+    # Threads suffice, since the browsers do the work.
     idle: queue.LifoQueue[Callable[[], BrowserRuntime]] = queue.LifoQueue()
 
     def replay(episode: Episode) -> Verdict:

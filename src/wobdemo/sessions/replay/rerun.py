@@ -1,103 +1,163 @@
-"""One run of an episode's input, beside the DOMs that were recorded with it."""
+"""Runs an episode's input once, through the stepper, and notes what comes of it."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 from wobdemo.core.dom import Dom
-from wobdemo.core.episode import Episode
-from wobdemo.core.episode_info import EpisodeResult, EpisodeSetup, EpisodeStart
-from wobdemo.core.events import Event, PointerEvent, is_press
+from wobdemo.core.episode_info import DEFAULT_EPOCH_MS, EpisodeResult, EpisodeSetup, EpisodeStart
+from wobdemo.core.events import Event
 from wobdemo.core.screen import Frame
 from wobdemo.core.tasks import Task
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
-from wobdemo.sessions.replay.dom_comparison import first_difference
+from wobdemo.sessions.episode_run import EpisodeRun
+from wobdemo.sessions.replay.changes import why_pixels_may_differ
+from wobdemo.sessions.replay.frame_comparison import FrameSearch
+from wobdemo.sessions.replay.recorded import RecordedEpisode
+from wobdemo.sessions.replay.verdict import Divergence
+from wobdemo.sessions.stepper import Stepper
 
-_FRAME_MS = 33
+PACED_FPS = 30
+_SEARCH_FPS = 1000  # A person may have been shown the page as it stood in any millisecond.
 
 
 @dataclass(frozen=True)
-class Divergence:
-    time_ms: int
-    how: str
-    frame: Frame
+class Mode:
+    """How an episode is run. By default it is run as fast as can be, with the fewest frames."""
 
-
-@dataclass
-class Pace:
-    """Holds a replay to the clock, and draws frames on the way as a recording session does."""
-
-    speed: float = 1
-    on_frame: Callable[[EpisodeStart, int, Frame, list[Event]], float] = lambda *_: 0
-    """Gets the events since the last frame, and returns the seconds for which it held us up."""
+    speed: float | None = None
+    """1 holds it to real time, and draws frames all along, as a recording session does."""
+    thorough: bool = False
+    """Searches for the stored frames that are still missing, and looks for a divergence."""
+    show: Callable[[EpisodeRun, Frame, list[Event]], float] | None = None
+    """Gets each step's frame and the events since the last. Returns the seconds that it paused."""
 
 
 @dataclass
 class Rerun:
+    """What one run gave."""
+
     start: EpisodeStart
     result: EpisodeResult | None = None
-    parting: Divergence | None = None
-    same_start: bool = True
+    first_dom_difference: str | None = None
     same_final_dom: bool = True
-    last_frame: Frame | None = field(default=None, repr=False)
+    divergence: Divergence | None = None
+    """Only a thorough run looks for it."""
+
+    def agrees_with(self, other: Rerun) -> bool:
+        return (
+            self.start.instruction == other.start.instruction
+            and self.first_dom_difference == other.first_dom_difference
+            and self.result == other.result
+        )
 
 
-class Runner:
-    def __init__(self, runtime: BrowserRuntime, pace: Pace | None = None) -> None:
-        self._runtime, self._pace = runtime, pace
-        self._unshown: list[Event] = []
-        self._began, self._drawn_ms = 0.0, 0
+def rerun(
+    runtime: BrowserRuntime, task: Task, recorded: RecordedEpisode, search: FrameSearch, mode: Mode
+) -> Rerun:
+    """Starts the episode from its seed, and sends its input at the stored times."""
+    start = runtime.begin(task, _setup_of(recorded.episode.start))
+    if why_pixels_may_differ(recorded.episode.start, start):
+        search.missing.clear()
+    stepper = _ReplayStepper(EpisodeRun(runtime, task, start), search, mode)
+    run, found = stepper.run, Rerun(start)
 
-    def run(self, episode: Episode, task: Task) -> Rerun:
-        runtime = self._runtime
-        events = [(round(time * 1000), event) for time, event in episode.events()]
-        doms = iter(episode.doms())
-        rerun = Rerun(runtime.begin(task, _setup_of(episode.start)))
-        self._began, self._drawn_ms = time.monotonic(), -_FRAME_MS
-        rerun.same_start = self._compare(rerun, 0, next(doms, None))
-        if rerun.start.instruction != episode.instruction:
-            rerun.parting = Divergence(0, "the instruction differs", runtime.frame())
-            return rerun
-        held = 0
-        for time_ms, event in events:
-            self._advance(rerun, int(time_ms))
-            if runtime.result:
-                break
-            if is_press(event, held):
-                self._compare(rerun, int(time_ms), next(doms, None))
-            held = event.buttonmask if isinstance(event, PointerEvent) else held
-            runtime.send(event)
-            self._unshown.append(event)
-        end_ms = round(episode.duration * 1000)
-        self._advance(rerun, end_ms)
-        rerun.last_frame = runtime.frame()
-        rerun.same_final_dom = self._compare(rerun, end_ms, [None, *doms][-1])
-        runtime.advance(end_ms + (rerun.start.time_limit_ms or 0))
-        rerun.result = runtime.result
-        return rerun
+    def note_divergence(time_ms: int, how: str | None) -> None:
+        if how and mode.thorough and not found.divergence:
+            found.divergence = Divergence(time_ms, how, run.screenshot())
 
-    def _compare(self, rerun: Rerun, time_ms: int, recorded: tuple[float, Dom] | None) -> bool:
-        how = first_difference(recorded[1], self._runtime.dom() or {}) if recorded else None
-        if how and not rerun.parting:
-            rerun.parting = Divergence(time_ms, how, self._runtime.frame())
-        return how is None
+    def compare_dom(time_ms: int, dom: Dom | None) -> str | None:
+        how = recorded.dom_difference(dom, run.dom())
+        note_divergence(time_ms, how)
+        return how
 
-    def _advance(self, rerun: Rerun, time_ms: int) -> None:
-        pace, runtime = self._pace, self._runtime
-        while pace and self._drawn_ms + _FRAME_MS <= time_ms and not runtime.result:
-            self._drawn_ms += _FRAME_MS
-            time.sleep(max(0, self._began + self._drawn_ms / 1000 / pace.speed - time.monotonic()))
-            runtime.advance(self._drawn_ms)
-            self._began += pace.on_frame(
-                rerun.start, self._drawn_ms, runtime.frame(), self._unshown
-            )
-            self._unshown = []
-        runtime.advance(time_ms)
+    if start.instruction != recorded.episode.instruction:
+        note_divergence(0, "the instruction differs")
+        found.same_final_dom = False
+        return found
+    found.first_dom_difference = compare_dom(0, recorded.first_dom)
+    for position, (time_ms, event) in enumerate(recorded.events):
+        stepper.go_to(time_ms)
+        if stepper.is_over:
+            break
+        if mode.thorough and position in recorded.dom_before:
+            compare_dom(time_ms, recorded.dom_before[position])
+        stepper.send(event)
+    stepper.go_to(recorded.end_ms)
+    found.same_final_dom = compare_dom(recorded.end_ms, recorded.final_dom) is None
+    note_divergence(recorded.end_ms, "the result differs")
+    run.advance(recorded.end_ms + (start.time_limit_ms or 0))  # It may end later than recorded.
+    found.result = run.result
+    return found
+
+
+class _ReplayStepper(Stepper):
+    """Takes the frames that the mode and the search call for, and hands them on."""
+
+    def __init__(self, run: EpisodeRun, search: FrameSearch, mode: Mode) -> None:
+        self._search, self._mode = search, mode
+        self._sent: list[Event] = []
+        self._events_shown = 0
+        stops = {stored.likely_ms for stored in search.missing}
+        if mode.thorough:
+            stops |= {stored.earliest_ms for stored in search.missing}
+            stops |= {stored.latest_ms + 1 for stored in search.missing}
+        self._stops = sorted(stops - {0}, reverse=True)
+        """The times at which a stored frame is likely, or at which a window opens or closes."""
+        super().__init__(run, mode.speed)
+        search.note_likely_moment(self.frame, 0)
+
+    def go_to(self, time_ms: int) -> None:
+        """Lets time pass, and looks at the page wherever a missing frame may be."""
+        while self._stops and self._stops[-1] <= time_ms and not self.is_over:
+            stop_ms = self._stops.pop()
+            self._pass_time_until(stop_ms)
+            if self._search.is_likely_moment(stop_ms) and not self.is_over:
+                self._search.note_likely_moment(self.observe(), stop_ms)
+            elif self._is_searching:
+                self.observe()
+        self._pass_time_until(time_ms)
+
+    def send(self, action: Any) -> None:
+        super().send(action)
+        if action is not None:
+            self._sent.append(action)
+            if self._is_searching:
+                self.observe()
+
+    def step(self, action: Any = None) -> Frame:
+        frame = super().step(action)
+        if self._mode.show:
+            self.exclude_pause(self._mode.show(self.run, frame, self._sent[self._events_shown :]))
+            self._events_shown = len(self._sent)
+        return frame
+
+    def observe(self) -> Frame:
+        frame = super().observe()
+        if not self.is_over:
+            self._search.compare(frame, self.run.time_ms, len(self._sent))
+        return frame
+
+    @property
+    def _is_searching(self) -> bool:
+        return self._mode.thorough and self._search.is_in_a_window(self.run.time_ms)
+
+    def _pass_time_until(self, time_ms: int) -> None:
+        if self._is_searching or self._mode.speed:
+            self.run.fps = _SEARCH_FPS if self._is_searching else PACED_FPS
+            self.wait_until(time_ms)
+        else:
+            self.skip_to(time_ms)
 
 
 def _setup_of(recorded: EpisodeStart) -> EpisodeSetup:
     assert recorded.seed is not None
-    setup = EpisodeSetup(recorded.seed, recorded.data_mode or "train", recorded.time_limit_ms)
-    return setup if recorded.epoch_ms is None else setup._replace(epoch_ms=recorded.epoch_ms)
+    return EpisodeSetup(
+        recorded.seed,
+        recorded.data_mode or "train",
+        recorded.time_limit_ms,
+        DEFAULT_EPOCH_MS if recorded.epoch_ms is None else recorded.epoch_ms,
+        recorded.size,
+    )

@@ -1,0 +1,182 @@
+"""Replays one episode, and decides whether the replay agrees with the recording."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from wobdemo.core.episode import Episode
+from wobdemo.core.errors import RuntimeLost, WobdemoError, collecting_warnings, warn
+from wobdemo.core.tasks import Task
+from wobdemo.runtimes.browser.runtime import BrowserRuntime
+from wobdemo.sessions.replay.changes import changes_since, why_pixels_may_differ
+from wobdemo.sessions.replay.frame_comparison import NETWORK_SLACK_MS, FrameSearch
+from wobdemo.sessions.replay.pages import find_task
+from wobdemo.sessions.replay.recorded import RecordedEpisode
+from wobdemo.sessions.replay.rerun import Mode, Rerun, rerun
+from wobdemo.sessions.replay.verdict import Divergence, Verdict
+
+log = logging.getLogger(__name__)
+
+
+def judge(
+    runtime: Callable[[], BrowserRuntime],
+    episode: Episode,
+    pages: Sequence[Path] = (),
+    mode: Mode | None = None,
+) -> Verdict:
+    """Replays an episode, more than once if it differs. Stores nothing.
+
+    Args:
+        runtime: Gives the browser. It is called only if the episode can be replayed.
+        episode: The episode to replay.
+        pages: Copies of own pages that may have moved.
+        mode: How to run it the first time, as for someone who watches.
+
+    Raises:
+        WobdemoError: If there is no browser, or it crashes twice in a row.
+    """
+    if reason := _why_not_replayable(episode):
+        return Verdict(episode, "not replayable", reason)
+    task = find_task(episode, pages)
+    if task is None and episode.start.page is None:
+        return Verdict(episode, "not replayable", "the installed miniwob lacks its task")
+    if task is None:
+        reason = f"its page {episode.start.page} is missing; name a copy with --page"
+        return Verdict(episode, "not replayable", reason)
+
+    with collecting_warnings() as damage:
+        try:
+            recorded = RecordedEpisode(episode)
+            search = FrameSearch(recorded)
+        except WobdemoError as error:
+            damage.append(str(error))
+    if damage:
+        for message in damage:
+            warn(message)
+        return Verdict(episode, "not replayable", "its files are damaged or cannot be read")
+
+    browser = runtime()
+    try:
+        return replay_recorded(browser, task, recorded, search, mode or Mode())
+    except RuntimeLost:
+        raise
+    except WobdemoError as error:  # A broken page must not keep other episodes from their replay.
+        warn(str(error))
+        return Verdict(episode, "not replayable", "its page does not run")
+
+
+def replay_recorded(
+    runtime: BrowserRuntime, task: Task, recorded: RecordedEpisode, search: FrameSearch, mode: Mode
+) -> Verdict:
+    """The verdict on an episode that has been read. `search` is left with what was found."""
+    episode = recorded.episode
+
+    def run(mode: Mode) -> Rerun:
+        log.debug("Replaying %s #%d: %s", episode.path, episode.index, mode)
+        try:
+            return rerun(runtime, task, recorded, search, mode)
+        except RuntimeLost:  # A crash says nothing about the episode.
+            return rerun(runtime, task, recorded, search, mode)
+
+    first = last = run(mode)
+    needed_real_time = False
+    if _start_fault(episode, first):  # No pace would change that.
+        last = run(Mode(thorough=True))
+    elif _result_fault(episode, first):  # Some pages follow real frames, and not our clock.
+        last, needed_real_time = run(Mode(speed=1, thorough=True)), True
+    fault = _start_fault(episode, last) or _result_fault(episode, last)
+    if not fault and last.result:
+        search.forget_after(last.result.time_ms)
+        if search.missing:
+            run(Mode(thorough=True))
+        if search.missing:
+            run(Mode(speed=1, thorough=True))
+            needed_real_time = needed_real_time or not search.missing
+
+    pixels_skipped_because = why_pixels_may_differ(episode.start, last.start)
+    verdict = Verdict(
+        episode,
+        "match",
+        raw_reward=last.result.raw_reward if last.result else None,
+        same_final_dom=last.same_final_dom,
+        pixels_compared=not (fault or pixels_skipped_because),
+        pixels_skipped_because=pixels_skipped_because,
+    )
+    if fault:
+        return _mismatch(verdict, fault, last.divergence, first, last)
+    if divergence := _first_wrong_frame(search):
+        return _mismatch(verdict, "its stored frames are not the replay's", divergence, first, last)
+    if search.missing:
+        because = "the page is drawn differently in each replay"
+        verdict = replace(verdict, pixels_compared=False, pixels_skipped_because=because)
+    return replace(verdict, needed_real_time=needed_real_time)
+
+
+def _why_not_replayable(episode: Episode) -> str | None:
+    if episode.start.seed is None:
+        return "it has no seed: 2017 and Stanford demonstrations and the original image keep none"
+    if not episode.complete or episode.raw_reward is None:
+        return "it has no reward to check, since it is incomplete or the reward was lost"
+    return None
+
+
+def _mismatch(
+    verdict: Verdict, fault: str, divergence: Divergence | None, first: Rerun, last: Rerun
+) -> Verdict:
+    """A mismatch is conclusive only if nothing but the episode can be its cause."""
+    episode, doubt = verdict.episode, None
+    if changed := changes_since(episode.start, last.start):
+        fault += f" (changed since the recording: {', '.join(changed)})"
+        doubt = "what has changed may explain it"
+    elif not first.agrees_with(last):
+        doubt = "two replays differ from each other too"
+    elif episode.start.remote and last.start.instruction == episode.instruction:
+        doubt = "the network's timing may explain it"
+    return replace(
+        verdict, status="mismatch", reason=fault, divergence=divergence, inconclusive_because=doubt
+    )
+
+
+def _start_fault(episode: Episode, replayed: Rerun) -> str | None:
+    if replayed.start.instruction != episode.instruction:
+        return f"its seed gives the instruction {replayed.start.instruction!r}"
+    # With other fonts or another browser the layout may differ a little, and that is no fault.
+    if replayed.first_dom_difference and not changes_since(episode.start, replayed.start):
+        return "its seed gives another page"
+    return None
+
+
+def _result_fault(episode: Episode, replayed: Rerun) -> str | None:
+    result = replayed.result
+    if result is None:
+        return "the replay does not end"
+    if not _is_close(result.raw_reward, episode.raw_reward, 1e-9):
+        return f"the raw reward is {_shown(result.raw_reward)}, not {_shown(episode.raw_reward)}"
+    slack_ms = NETWORK_SLACK_MS if episode.start.remote else 0
+    if abs(result.time_ms - episode.duration * 1000) > slack_ms + 0.5:
+        return f"it ends after {result.time_ms / 1000} s, not {episode.duration} s"
+    time_penalty_slack = slack_ms / (replayed.start.time_limit_ms or 1)
+    if not _is_close(result.reward, episode.reward, time_penalty_slack + 1e-9):
+        return f"the reward is {_shown(result.reward)}, not {_shown(episode.reward)}"
+    return None
+
+
+def _first_wrong_frame(search: FrameSearch) -> Divergence | None:
+    """The first stored frame that no replay showed, although the replays agree on that moment."""
+    for stored in search.missing:
+        if stored.closest is not None and not stored.varies:
+            how = f"{stored.difference:.0f} pixels differ"
+            return Divergence(stored.time_ms, how, stored.closest)
+    return None
+
+
+def _is_close(one: float | None, other: float | None, slack: float) -> bool:
+    return one is not None and other is not None and math.isclose(one, other, abs_tol=slack)
+
+
+def _shown(reward: float | None) -> str:
+    return "unknown" if reward is None else f"{reward:.6g}"

@@ -1,0 +1,54 @@
+"""Finds the page on which an episode was recorded."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from wobdemo.core import tasks
+from wobdemo.core.episode import Episode
+from wobdemo.core.tasks import Task
+
+
+def find_task(episode: Episode, pages: Sequence[Path]) -> Task | None:
+    """The episode's task, or None if its page is missing.
+
+    Args:
+        episode: An episode of a built-in task, or of the user's own page.
+        pages: Copies of own pages that may have moved.
+    """
+    if episode.start.page is None:
+        return tasks.bundled().get(episode.task)
+    original = Path(episode.start.page)
+    originals = [original] if original.suffix.lower() in (".html", ".htm") else []
+
+    def is_unchanged(page: Path) -> bool:
+        return _sha256(page) == episode.start.page_sha256
+
+    # Pages in different folders may share a file name. Their tasks then have names like a/index.
+    same_name = [page for page in pages if page.stem == original.stem]
+    same_task = [
+        page
+        for page in same_name
+        if page.absolute().with_suffix("").as_posix().endswith(f"/{episode.task}")
+    ]
+    best_first = [
+        *filter(is_unchanged, [*same_task, *same_name, *pages]),
+        *same_task,
+        *filter(is_unchanged, originals),
+        *same_name,
+        *originals,
+    ]
+    for page in best_first:
+        if _sha256(page):
+            return Task(episode.task, page.resolve(), built_in=False, size=None)
+    return None
+
+
+def _sha256(page: Path) -> str:
+    """Empty if the page is not a file that can be read."""
+    try:
+        return hashlib.sha256(page.read_bytes()).hexdigest() if page.is_file() else ""
+    except (OSError, ValueError):
+        return ""

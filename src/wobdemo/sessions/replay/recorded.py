@@ -1,0 +1,64 @@
+"""Reads what a replay needs of an episode, in the task's own coordinates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from wobdemo.core.dom import Dom, transformed
+from wobdemo.core.episode import Episode
+from wobdemo.core.events import Event, PointerEvent, is_press
+from wobdemo.core.screen import Box, Frame
+from wobdemo.sessions.replay.dom_comparison import first_difference
+
+
+class RecordedEpisode:
+    """An episode's input and DOMs. Times are whole milliseconds from its start."""
+
+    def __init__(self, episode: Episode) -> None:
+        self.episode = episode
+        self.end_ms = round(episode.duration * 1000)
+        self._box = _task_box(episode)
+        self.events = [
+            (round(time * 1000), self._in_task(event)) for time, event in episode.events()
+        ]
+        self.presses = _positions_of_presses(event for _, event in self.events)
+        """The positions in `events` at which a key or a button goes down."""
+        doms = [dom for _, dom in episode.doms()]
+        self.first_dom = doms[0] if doms else None
+        self.dom_before = dict(zip(self.presses, doms[1:], strict=False))
+        """The page just before each press, by the press's position."""
+        self.final_dom = doms[-1] if len(doms) > len(self.presses) + 1 else None
+
+    def dom_difference(self, recorded: Dom | None, replayed: Dom | None) -> str | None:
+        """Describes how a replayed DOM differs from one of this episode's, if that was stored."""
+        if recorded is None:
+            return None
+        return first_difference(recorded, transformed(replayed or {}, 1, self._box.x, self._box.y))
+
+    def _in_task(self, event: Event) -> Event:
+        if isinstance(event, PointerEvent) and (self._box.x or self._box.y):
+            return replace(event, x=event.x - self._box.x, y=event.y - self._box.y)
+        return event
+
+
+def task_frames(episode: Episode, times_ms: Iterable[int]) -> list[Frame]:
+    """The stored pictures of the task at these times. The list ends early at damage."""
+    box = _task_box(episode)
+    return [box.of(frame) for frame in episode.frames_at(ms / 1000 for ms in times_ms)]
+
+
+def _task_box(episode: Episode) -> Box:
+    """Where the task is in the episode's frames, which may show the whole screen."""
+    size = episode.start.size
+    return size.box if episode.size == size else size.on_screen
+
+
+def _positions_of_presses(events: Iterable[Event]) -> list[int]:
+    positions, held = [], 0
+    for position, event in enumerate(events):
+        if is_press(event, held):
+            positions.append(position)
+        if isinstance(event, PointerEvent):
+            held = event.buttonmask
+    return positions
