@@ -69,9 +69,7 @@ def choose_from_scroll_list(driver: InputDriver) -> None:
 
 
 def _tick(driver: InputDriver, wanted: Collection[str]) -> None:
-    labels = [label for label in driver.page.all("label") if label.all_text in wanted]
-    if len(labels) > 8:
-        driver.hurry(1.2)
-    for label in labels:
-        driver.click(first(label.children))
+    for label in driver.page.all("label"):
+        if label.all_text in wanted:
+            driver.click(first(label.children))
     submit(driver)

@@ -104,7 +104,7 @@ def sign_agreement(driver: InputDriver) -> None:
         driver.click(driver.page.one("button", "Cancel"))
         return
     name, button = read(driver, '"(.*?)".*"(.*?)"')
-    driver.hurry(1.4)
+    driver.hurry(1.2)  # The text can be sixty notches long.
     scroll_to_end(driver, "textarea", notches=10)
     fill(driver, driver.page.one("input_text"), name)
     driver.click(driver.page.one("button", button))

@@ -4,71 +4,72 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wobdemo.core.dom import Node
-from wobdemo.core.screen import Frame
-from wobdemo.sessions.solvers.base import quoted, read, solves
+from wobdemo.sessions.solvers.base import first, read, solves
 from wobdemo.sessions.solvers.input_driver import InputDriver
 
 _ITEM = ".ui-menu-item-wrapper"
-_ICON_PIXELS = 16
+Mask = NDArray[np.bool_]
 
 
 @solves("click-menu")
 def follow_menu_path(driver: InputDriver) -> None:
-    *parents, leaf = read(driver, "Select (.*)")[0].split(">")
-    for depth, name in enumerate(parents):
-        item = driver.page.one(_ITEM, name)
-        if depth:
-            _enter_submenu(driver, item)
-        driver.hover(item, straight=depth > 0)
-    item = driver.page.one(_ITEM, leaf)
-    if parents:
-        _enter_submenu(driver, item)
-    driver.move(item, straight=bool(parents))
+    path = read(driver, "Select (.*)")[0].split(">")
+    driver.move(first(_items_labelled(driver.page, path[0])))
+    for name in path[1:]:
+        driver.wait(450, 600)
+        _move_into_submenu(driver, first(_items_labelled(driver.page, name)))
     driver.click()
 
 
 @solves("click-menu-2")
 def find_menu_item(driver: InputDriver) -> None:
-    driver.click(driver.page.one("button", quoted(driver)))
+    driver.click(driver.page.one("button", "Menu"))
     driver.pause(200, 400)
-    item = _wanted_item(driver)
-    if item:
-        driver.click(item)
-        return
-    driver.hover(driver.page.one("", "Playback"))
-    item = _wanted_item(driver)
-    if item:
-        _enter_submenu(driver, item)
-        driver.move(item, straight=True)
-        driver.click()
+    items = _wanted_items(driver)
+    if items:
+        driver.move(items[0])
+    else:
+        driver.hover(first(_items_labelled(driver.page, "Playback")))
+        _move_into_submenu(driver, first(_wanted_items(driver)))
+    driver.click()
 
 
-def _enter_submenu(driver: InputDriver, item: Node) -> None:
-    """Moves sideways into the item's menu. A diagonal would cross other items and close it."""
-    driver.move((driver.aim(item)[0], driver.position[1]), straight=True)
+def _move_into_submenu(driver: InputDriver, item: Node) -> None:
+    """Moves sideways first, since a diagonal would cross other items and close the submenu."""
+    x, y = driver.aim(item)
+    driver.move((x, driver.position[1]), straight=True)
+    driver.move((x, y), straight=True)
 
 
-def _wanted_item(driver: InputDriver) -> Node | None:
-    """Returns the open item with the label or the icon that the instruction shows."""
+def _items_labelled(page: Node, label: str) -> list[Node]:
+    """Ignores spaces, because a label that wraps comes in pieces."""
+    wanted = label.replace(" ", "")
+    return [item for item in page.all(_ITEM) if item.all_text.replace(" ", "") == wanted]
+
+
+def _wanted_items(driver: InputDriver) -> list[Node]:
+    """Returns the open items with the label or the icon that the instruction shows."""
     page = driver.page
     if "labeled" in driver.instruction:
-        (label,) = read(driver, 'labeled "(.*)"')
-        return next((item for item in page.all(_ITEM) if item.all_text == label), None)
-
-    frame = driver.next_frame()
-    instruction = _dark_pixels(frame[: int(page.one("#area").top)])
-    windows = np.lib.stride_tricks.sliding_window_view(instruction, (_ICON_PIXELS, _ICON_PIXELS))
-    for item in page.all(_ITEM):
-        for icon in item.all(".ui-icon"):
-            left, top = int(icon.left + 0.5), int(icon.top + 0.5)
-            shape = _dark_pixels(frame[top : top + _ICON_PIXELS, left : left + _ICON_PIXELS])
-            if shape.shape != windows.shape[2:] or not shape.any():
-                continue
-            if (windows != shape).sum(axis=(2, 3)).min() <= 3:
-                return item
-    return None
+        return _items_labelled(page, *read(driver, 'labeled "(.*)"'))
+    # The red channel shows the instruction's yellow as light as the menu's grey.
+    dark = driver.next_frame()[..., 0] < 128
+    instruction = dark[: int(page.one("#area").top)]
+    return [
+        item
+        for item in page.all(_ITEM)
+        if any(_appears_in(instruction, _crop(dark, icon)) for icon in item.all(".ui-icon"))
+    ]
 
 
-def _dark_pixels(picture: Frame) -> NDArray[np.bool_]:
-    """Uses the red channel, in which the instruction's yellow is as light as the menu's grey."""
-    return picture[..., 0] < 128
+def _crop(picture: Mask, icon: Node) -> Mask:
+    left, top = int(icon.left + 0.5), int(icon.top + 0.5)
+    return picture[top : top + int(icon.height), left : left + int(icon.width)]
+
+
+def _appears_in(picture: Mask, icon: Mask) -> bool:
+    """Whether some part of the picture is the same as the icon, but for a few pixels."""
+    if not icon.any():
+        return False
+    parts = np.lib.stride_tricks.sliding_window_view(picture, icon.shape)
+    return bool((parts != icon).sum(axis=(2, 3)).min() <= 3)
