@@ -25,12 +25,17 @@ with open(sys.argv[1] + "/server.fbs", "rb") as file:
     while file.read(1 << 16): pass
 frame = numpy.ones((210, 160, 3), "uint8")
 for _ in range(int(sys.argv[2])): frame.copy()"""
+PIPE_RGB = """import sys, wobdemo
+from wobdemo.outputs.video import ffmpeg, layout
+frames = layout.video_frames(wobdemo.load(sys.argv[1]), layout.VideoOptions())
+sys.exit(ffmpeg.run(sys.argv[2:], (frame.data for frame in frames))[0])"""
 GZIP_AND_JSON = """import gzip, json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.json.gz"):
     json.loads(gzip.decompress(path.read_bytes()))"""
 
 
 def click_button(work):
+    """The 2017 ClickButton recording, unpacked."""
     if not (work / "demo-ClickButton").exists():
         with tarfile.open(shared("recordings/demo-ClickButton.tgz")) as archive:
             archive.extractall(work, filter="data")
@@ -50,35 +55,54 @@ def universe_reader(work):
 
 
 def render(work):
-    command, alone = rendering(work, VideoOptions(scale=1, plain=True))
-    imports = timed("env", "OPENBLAS_NUM_THREADS=1", sys.executable, "-c", "import click, numpy")
-    old = timed(*universe_reader(work), work / "old.mp4")
-    ours, old, alone, imports = medians(timed(*command), old, alone, imports, rounds=9)
+    """`render` against Universe's reader, against ffmpeg alone, and against piping RGB frames."""
+    command, encoding = render_commands(work, VideoOptions(scale=1, plain=True))
+    ours, universe, alone, imports = medians(
+        timed(*command),
+        timed(*universe_reader(work), work / "universe.mp4"),
+        timed(*encoding, source=work / "frames"),
+        timed(sys.executable, "-c", "import click, numpy"),
+        rounds=9,
+    )
     name = f"`render --plain`, whole process ({process(*command)[1]:.0f} MB)"
-    row(name, "Universe's reader feeding imageio", ours, old, faster=3)
+    row(name, "Universe's reader feeding imageio", ours, universe, faster=3)
     row("the same", "ffmpeg alone", ours, alone, within=1.25)
     row("its floor: importing click and numpy", "ffmpeg alone", imports, alone)
 
-    command, alone = rendering(work, VideoOptions())
+    command, encoding = render_commands(work, VideoOptions())
+    ours, alone, piped = medians(
+        timed(*command),
+        timed(*encoding, source=work / "frames"),
+        timed(sys.executable, "-c", PIPE_RGB, click_button(work), *encoding),
+    )
     name = f"`render`, whole process ({process(*command)[1]:.0f} MB)"
-    row(name, "ffmpeg alone", *medians(timed(*command), alone), within=1.5)
+    row(name, "ffmpeg alone", ours, alone, within=1.5)
+    # Our own colour conversion is worth keeping only while it saves a fifth of the time.
+    row("the same", "our frames piped to ffmpeg as RGB", ours, piped, within=0.8)
 
 
-def rendering(work, options):
-    """Our command, and a timer of ffmpeg on the same frames."""
+def render_commands(work, options):
+    """Our command, and an ffmpeg command that encodes the same frames from RGB on its stdin.
+
+    It writes those frames to work/frames.
+    """
     recording = click_button(work)
     with (work / "frames").open("wb") as raw:
         for frame in video_frames(wobdemo.load(recording), options):
             raw.write(frame.tobytes())
     height, width, _ = frame.shape
-    source = f"-y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r 12 -i -".split()
-    coding = ffmpeg.coding(width * height, 12, ".mp4", work / "alone.mp4")
-    coding[coding.index("-vf") + 1] = f"{TO_YUV},{coding[coding.index('-vf') + 1]}"
-    command = WOBDEMO, "render", recording, "-o", work / "ours.mp4", *["--plain"] * options.plain
-    return command, timed(ffmpeg.executable(), *source, *coding, source=work / "frames")
+    reading = f"-y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r 12 -i -".split()
+    writing = ffmpeg.output_arguments(width * height, ".mp4", work / "alone.mp4")
+    filters = writing.index("-vf") + 1
+    writing[filters] = f"{TO_YUV},{writing[filters]}"
+    command = [WOBDEMO, "render", recording, "-o", work / "ours.mp4"]
+    if options.plain:
+        command.append("--plain")
+    return command, [ffmpeg.executable(), *reading, *writing]
 
 
 def load(work):
+    """Reading every frame, against Universe's reader."""
     recording = click_button(work)
     frames = sum(len(step_times(episode, 12)) for episode in wobdemo.load(recording))
     ours, bare, theirs = medians(
@@ -117,6 +141,7 @@ def repeated(source, target, times):
 
 
 def seek(work):
+    """An episode late in a long recording should be as quick to read as an early one."""
     hours = {
         "ours": write_episodes(work / "hour", [1] * 2400),
         "2017": repeated(click_button(work), work / "hour-2017", 15),
@@ -138,6 +163,7 @@ def seek(work):
 
 
 def summary(work):
+    """Listing Stanford files, against parsing them whole."""
     samples = sorted(shared("stanford").glob("*/*.json*"))
     packed = [
         s.read_bytes() if s.suffix == ".gz" else gzip.compress(s.read_bytes()) for s in samples
@@ -157,11 +183,13 @@ def summary(work):
 
 
 def start(work):
+    """The command line's start-up time."""
     pair = timed(WOBDEMO, "--help"), timed(sys.executable, "-c", "import click")
     row("`wobdemo --help`", "importing click", *medians(*pair, rounds=31), within=2)
 
 
 def scale(work):
+    """Time and memory on a recording ten times as long."""
     small = click_button(work)
     large = repeated(small, work / "tenfold", 10)
     commands = {

@@ -8,6 +8,7 @@ _MODULES = {"parquet": ["pyarrow"], "minari": ["minari", "pyarrow"], "dask": ["d
 
 
 def require(extra: str) -> None:
+    """Imports an extra's libraries, or raises a WobdemoError that says how to install them."""
     for module in _MODULES[extra]:
         if importlib.util.find_spec(module) is None:
             raise WobdemoError(f"This needs {module}. Install it: pip install 'wobdemo[{extra}]'")

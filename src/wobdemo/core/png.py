@@ -12,13 +12,14 @@ from wobdemo.core.screen import Frame
 
 
 def encode(frame: Frame) -> bytes:
+    """A lossless PNG file."""
     data = io.BytesIO()
     Image.fromarray(frame).save(data, "PNG", compress_level=4)
     return data.getvalue()
 
 
 def encode_each(frames: Iterable[Frame]) -> Iterator[bytes]:
-    """The same array twice running gives the same bytes object, and is encoded once."""
+    """Encodes frames in turn. An array that comes twice in a row is encoded only once."""
     last, data = None, b""
     for frame in frames:
         if frame is not last:
@@ -27,5 +28,6 @@ def encode_each(frames: Iterable[Frame]) -> Iterator[bytes]:
 
 
 def decode(data: bytes) -> Frame:
+    """The RGB pixels of a PNG file."""
     with Image.open(io.BytesIO(data), formats=["PNG"]) as image:
         return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

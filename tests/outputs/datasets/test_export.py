@@ -1,6 +1,5 @@
-import json
-import resource
-import signal
+"""Which episodes an export takes, and what it leaves on disk. This holds for every format."""
+
 import subprocess
 import sys
 
@@ -9,261 +8,198 @@ import pyarrow.parquet as pq
 import pytest
 
 import wobdemo
-from tests.support import answers, eventually, free_port, run, shared
+from tests.outputs.support import command, files_in
 from tests.support.recordings import (
     fill,
     instruction,
-    picture,
     pointer,
     reward,
     write_2017,
     write_episodes,
 )
+from wobdemo import RecordingWarning, WobdemoError
+from wobdemo.core import png
 
 
-@pytest.fixture(autouse=True)
-def _no_browser(monkeypatch):
-    monkeypatch.setenv("WOBDEMO_BROWSER", "none")
+def rows_in(export, split="train"):
+    files = sorted(export.glob(f"data/{split}-*"))
+    return [row for file in files for row in pq.read_table(file).to_pylist()]
 
 
-@pytest.fixture
-def folder(tmp_path):
-    write_episodes(tmp_path / "in" / "r", [1, -1, 0.5, 1, 1], instruction="Tippe „ä“")
-    wobdemo.load(tmp_path / "in")[4].mark(discarded=True)
-    return tmp_path / "in"
-
-
-@pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
-    root = tmp_path_factory.mktemp("corpus")
-    for name in ("ann", "bob"):
-        write_episodes(root / name, [1] * 250, demonstrator=name)
-    return root
-
-
-def files_in(folder):
-    return {
-        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-    }
-
-
-def load_dataset(path):
-    import datasets
-
-    return datasets.load_dataset(str(path))
-
-
-def test_gestures_open_with_datasets(folder, tmp_path):
-    said = run("export", folder, "-o", tmp_path / "click-test").stdout
-    assert "Left out 3 episodes: 1 failed, 1 with partial credit, 1 discarded." in said
-    rows = load_dataset(tmp_path / "click-test")["train"]
-    assert [(row["index"], row["action"]["kind"]) for row in rows] == [
-        (0, "type"),
-        (0, "click"),
-        (3, "type"),
-        (3, "click"),
-    ]
-    last = rows[3]
-    assert np.array_equal(last["image"], picture(7))
-    assert (last["action"]["x"], last["action"]["y"], last["time"]) == (3, 100, 0.9)
-    names = "task", "instruction", "reward", "raw_reward", "seed", "demonstrator", "source", "drawn"
-    assert [last[name] for name in names] == [
-        "click-button",
-        "Tippe „ä“",
-        0.9,
-        1,
-        3,
-        "ann",
-        "human",
-        False,
-    ]
-    assert str(tmp_path) not in (tmp_path / "click-test" / "README.md").read_text()
-
-
-def test_frames_are_the_steps_of_load(folder, tmp_path):
-    run(
-        "export",
-        folder,
-        "-o",
-        tmp_path / "out",
-        "--level",
-        "frames",
-        "--fps",
-        4,
-        "--min-reward",
-        0.5,
-    )
-    rows = load_dataset(tmp_path / "out")["train"]
-    steps = [step for e in wobdemo.load(folder) if e.raw_reward > 0 for step in e.steps(4)]
-    for row, (frame, actions) in zip(rows, steps, strict=True):
-        assert np.array_equal(row["image"], frame)
-        kinds = {
-            "pointer": (wobdemo.PointerEvent, "x y buttonmask"),
-            "key": (wobdemo.KeyEvent, "key down"),
-        }
-        assert [
-            kinds[e["type"]][0](*map(e.get, kinds[e["type"]][1].split())) for e in row["action"]
-        ] == actions
+def test_it_takes_paths_and_episodes_and_says_what_it_wrote(folder, varied, tmp_path):
+    given = [*wobdemo.load(varied / "c"), str(folder)]
+    result = wobdemo.export(given, tmp_path / "out", where=lambda episode: episode.seed != 0)
+    assert result[:3] == (tmp_path / "out", {"train": 2}, {"train": 4})
+    reasons = "by the filters", "failed", "with partial credit", "discarded"
+    assert result.left_out == dict.fromkeys(reasons, 1)
+    assert [row["seed"] for row in rows_in(result.path)] == [2, 2, 3, 3]
 
 
 @pytest.mark.parametrize(
-    ("name", "level", "steps"), [("out", "gestures", 2), ("mine-v3", "frames", 12)]
+    ("options", "message"),
+    [
+        ({"format": "csv"}, "format must be one of 'parquet', 'minari'"),
+        ({"level": "steps"}, "level must be one of"),
+        ({"fps": float("inf")}, "fps must be a number"),
+        ({"area": "page"}, "area must be one of"),
+        ({"val": 10}, "val must be a number from 0 to 1"),
+        ({"val": 1}, "val must be below 1"),
+        ({"outcome": ["success", "won"]}, "outcome must be one of .* not 'won'"),
+        ({"min_reward": float("nan")}, "min_reward must be a number"),
+        ({"verified": "false"}, "verified must be one of"),
+        ({"jobs": 0}, "jobs"),
+        ({"jobs": 2, "scheduler": "x"}, "Give one"),
+    ],
 )
-def test_minari_opens_it_losslessly(folder, tmp_path, monkeypatch, name, level, steps):
-    import minari
-
-    run("export", folder, "-o", tmp_path / name, "--format", "minari", "--level", level)
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "out" if name == "out" else tmp_path))
-    dataset = minari.load_dataset("train-v0" if name == "out" else name)
-    assert (dataset.total_episodes, dataset.total_steps) == (2, 2 * steps)
-    episode = dataset[1]
-    assert len(episode.observations["frame"]) == len(episode.actions["json"]) + 1 == steps + 1
-    assert np.array_equal(episode.observations["frame"][-2], picture(7))
-    assert (episode.rewards.sum(), episode.terminations.tolist()) == (
-        0.9,
-        [False] * (steps - 1) + [True],
-    )
-    for space, values in [
-        (dataset.observation_space, episode.observations),
-        (dataset.action_space, episode.actions),
-    ]:
-        assert {key: column[0] for key, column in values.items()} in space
-    (metadata,) = dataset.storage.get_episode_metadata([1])
-    assert (metadata["seed"], metadata["source"], metadata["raw_reward"]) == (3, "human", 1)
+def test_a_wrong_argument_is_named(folder, tmp_path, options, message):
+    with pytest.raises(ValueError, match=message):
+        wobdemo.export(folder, tmp_path / "out", **options)
+    assert not list(tmp_path.iterdir())
 
 
-def test_stanford_frames_are_marked_as_drawn(tmp_path):
-    run("export", shared("stanford"), "-o", tmp_path / "out")
-    rows = load_dataset(tmp_path / "out")["train"]
-    assert set(rows["drawn"]) == {True}
-    assert "drawn from the DOM" in (tmp_path / "out" / "README.md").read_text()
-    assert {"button", "input_text"} <= {target and target["tag"] for target in rows["target"]}
+@pytest.mark.parametrize(
+    ("flags", "verdicts", "reason"),
+    [
+        ("", [True, None], "1 that failed replay"),
+        ("--outcome success", [True, None], "1 that failed replay"),
+        ("--verified true", [True], "2 by the filters"),
+        ("--verified false --verified true", [True, False], "1 by the filters"),
+    ],
+)
+def test_a_failed_replay_is_left_out_unless_asked_for(tmp_path, flags, verdicts, reason):
+    passed, failed, _ = wobdemo.load(write_episodes(tmp_path / "r", [1, 1, 1]))
+    passed.mark(verified=True)
+    failed.mark(verified=False)
+    assert reason in command("export", tmp_path / "r", "-o", tmp_path / "o", *flags.split()).stdout
+    assert [row["verified"] for row in rows_in(tmp_path / "o")[::2]] == verdicts
 
 
-def test_splits_are_stable_and_jobs_change_nothing(corpus, tmp_path):
-    run("export", corpus, "-o", tmp_path / "one", "--val", 0.1)
-    run("export", corpus, "-o", tmp_path / "two", "--val", 0.1, "--jobs", 2)
-    run("export", corpus / "bob", "-o", tmp_path / "part", "--val", 0.1)
-    assert files_in(tmp_path / "one") == files_in(tmp_path / "two")
-    whole, part = load_dataset(tmp_path / "one"), load_dataset(tmp_path / "part")
-    held_out = set(whole["validation"]["seed"])
-    assert 15 < len(held_out) < 40
-    assert held_out == set(part["validation"]["seed"])
-    assert not held_out & set(whole["train"]["seed"])
+def test_test_episodes_never_land_in_train_or_validation(tmp_path):
+    write_episodes(tmp_path / "r", [1] * 8, data_mode="test", size=(8, 8))
+    assert wobdemo.export(tmp_path / "r", tmp_path / "out", val=0.5).episodes == {"test": 8}
 
 
-def test_a_cluster_survives_losing_a_worker(corpus, tmp_path, spawn, background):
-    port, options = free_port(), ["--level", "frames"]
-    dask = sys.executable, "-m", "dask"
-    spawn(
-        *dask,
-        "scheduler",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        port,
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-    )
-    eventually(lambda: answers(port))
-    worker = (
-        "worker",
-        f"tcp://127.0.0.1:{port}",
-        "--host",
-        "127.0.0.1",
-        "--no-nanny",
-        "--nthreads",
-        1,
-    )
-    doomed = spawn(*dask, *worker, "--no-dashboard")
-    command = background(
-        "export", corpus, "-o", tmp_path / "cluster", *options, "--scheduler", f"127.0.0.1:{port}"
-    )
-    eventually(lambda: list(tmp_path.glob(".cluster*/shards/.train-2*")), 90)
-    doomed.kill()
-    spawn(*dask, *worker, "--no-dashboard"), spawn(*dask, *worker, "--no-dashboard")
-    command.finish()
-    run("export", corpus, "-o", tmp_path / "local", *options)
-    assert files_in(tmp_path / "cluster") == files_in(tmp_path / "local")
+def test_a_success_without_a_gesture_is_named(tmp_path, caplog):
+    rows = [instruction(1, "Click."), reward(3, 1), instruction(4, "Wait."), reward(8, 1)]
+    write_2017(tmp_path / "r", rows, inputs=[(2000, pointer(20, 90, 1) + pointer(20, 90))])
+    assert wobdemo.export(tmp_path / "r", tmp_path / "out").left_out == {"with no gesture": 1}
+    assert f"1 success in which no gesture was found, such as {tmp_path}/r #1" in caplog.text
+    result = wobdemo.export(tmp_path / "r", tmp_path / "frames", level="frames", fps=1)
+    assert result.episodes == {"train": 2}
+
+
+@pytest.mark.parametrize("last_click_ms", [7000, 4600])
+def test_a_damaged_episode_is_left_out_whole(tmp_path, last_click_ms):
+    """The pixels are damaged at 5 s, which is before or after the last gesture."""
+    rows = [instruction(1, "A"), reward(3, 1), instruction(4, "B"), reward(8, 1)]
+    clicks = [(time, pointer(20, 90, 1) + pointer(20, 90)) for time in (2000, 4100, last_click_ms)]
+    write_2017(tmp_path / "r", rows, [(1, fill(bytes(4))), (5000, b"\xee")], clicks)
+    done = command("export", tmp_path / "r", "-o", tmp_path / "out", status=1)
+    assert "1 damaged" in done.stdout
+    assert "server.fbs" in done.stderr
+    assert [row["instruction"] for row in rows_in(tmp_path / "out")] == ["A"]
+
+
+@pytest.mark.parametrize("name", ["server.fbs", "client.fbs", "dom.jsonl.gz", "rewards.demo"])
+def test_a_changed_file_never_changes_a_row(tmp_path, name):
+    def contents(export):
+        return [{**row, "episode": None} for row in rows_in(export)]
+
+    recording = write_episodes(tmp_path / "r", [1, 1, 1])
+    sound = contents(wobdemo.export(recording, tmp_path / "sound").path)
+    data = bytearray((recording / name).read_bytes())
+    data[len(data) * 7 // 8] ^= 1
+    (recording / name).write_bytes(data)
+    with pytest.warns(RecordingWarning, match=name):
+        result = wobdemo.export(recording, tmp_path / "out")
+    assert contents(result.path) in (sound[:2], sound[:4])
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("fps", [12, 35])
+def test_an_agents_keys_come_one_a_row_with_the_frames_that_it_saw(tmp_path, fps):
+    import gymnasium
+
+    from wobdemo.env import RecordEpisodes
+
+    with RecordEpisodes(gymnasium.make("wob.mini.EnterText-v0", fps=fps), tmp_path / "r") as env:
+        seen = [env.reset(seed=0)[0]["frame"]]
+        for key in ["tab", *"abcdefgh", "shift"]:
+            seen.append(env.step(wobdemo.KeyEvent.build(key))[0]["frame"])
+    options = {"level": "frames", "fps": fps, "incomplete": True, "outcome": "unknown"}
+    wobdemo.export(tmp_path / "r", tmp_path / "out", **options)
+    rows = rows_in(tmp_path / "out")[1:9]
+    assert [[chr(e["key"]) for e in row["action"] if e["down"]] for row in rows] == [
+        [key] for key in "abcdefgh"
+    ]
+    frames = [png.decode(row["image"]["bytes"]) for row in rows]
+    assert np.array_equal(frames, seen[1:9])
+    assert len({frame.tobytes() for frame in frames}) == 8
 
 
 def test_nothing_is_overwritten_unasked(folder, tmp_path):
-    run("export", folder, "-o", tmp_path / "out")
+    wobdemo.export(folder, tmp_path / "out")
+    recording = write_episodes(tmp_path / "r", [1])
     before = files_in(tmp_path)
-    assert "--force" in run("export", folder, "-o", tmp_path / "out", status=1).stderr
-    assert (
-        "not an earlier export" in run("export", folder, "-o", folder, "--force", status=1).stderr
-    )
-    run("export", folder, "-o", tmp_path / "out", "--force", "--task", "terminal", status=1)
+    with pytest.raises(WobdemoError, match="replace it with --force"):
+        wobdemo.export(folder, tmp_path / "out")
+    with pytest.raises(WobdemoError, match="not an earlier export"):
+        wobdemo.export(folder, recording, force=True)
+    arguments = "export", folder, "-o", tmp_path / "out", "--force", "--task", "terminal"
+    assert "no episode is left (4 by the filters" in command(*arguments, status=1).stderr
     assert files_in(tmp_path) == before
-    assert set(load_dataset(tmp_path / "out")["train"]["index"]) == {0, 3}
-    run("export", folder, "-o", tmp_path / "out", "--force", "--outcome", "failure")
-    assert set(load_dataset(tmp_path / "out")["train"]["index"]) == {1}, "a stale cache"
 
 
 @pytest.mark.parametrize(
     ("name", "format"), [("out", "parquet"), ("out", "minari"), ("clicks-v0", "minari")]
 )
-def test_force_spares_what_was_put_into_an_export(folder, tmp_path, name, format):
-    arguments = "export", folder, "-o", tmp_path / name, "--format", format, "--force"
-    run(*arguments)
-    (tmp_path / name / ".DS_Store").touch()
-    run(*arguments)
-    write_episodes(tmp_path / name / "data" / "more")
+def test_force_replaces_every_split_and_spares_other_files(tmp_path, name, format):
+    train = write_episodes(tmp_path / "train", [1], size=(8, 8))
+    test = write_episodes(tmp_path / "test", [1], size=(8, 8), data_mode="test")
+    output = tmp_path / name
+    wobdemo.export([train, test], output, format=format)
+    (output / ".DS_Store").touch()
+    wobdemo.export(train, output, format=format, force=True)
+    wobdemo.export(train, output, force=True)
+    assert {str(path) for path in files_in(output)} == {
+        "README.md",
+        "data/train-00000-of-00001.parquet",
+    }
+    write_episodes(output / "data" / "more", [1])
     before = files_in(tmp_path)
-    assert "it holds data/more/" in run(*arguments, status=1).stderr
+    with pytest.raises(WobdemoError, match="it holds data/more/"):
+        wobdemo.export(train, output, format=format, force=True)
     assert files_in(tmp_path) == before
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_a_failure_or_ctrl_c_leaves_nothing(corpus, tmp_path, background, jobs):
-    arguments = "export", corpus, "-o", tmp_path / "out", "--level", "frames", "--jobs", jobs
-    said = run(
-        *arguments,
-        status=1,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)),
-    )
-    assert "cannot be written" in said.stderr
-    command = background(*arguments)
-    eventually(lambda: list(tmp_path.glob(".out*/shards/*")))
-    command.finish(status=1, signal=signal.SIGINT)
-    assert not list(tmp_path.iterdir())
+WITHOUT_EXTRAS = """import sys, wobdemo
+sys.modules.update(pyarrow=None, minari=None)
+for format in "parquet", "minari":
+    try: wobdemo.export(sys.argv[1], sys.argv[2], format=format)
+    except wobdemo.WobdemoError as error: print(error)"""
 
 
-def test_a_damaged_episode_is_left_out_whole(tmp_path):
-    rows = [instruction(1, "A"), reward(3, 1), instruction(4, "B"), reward(8, 1)]
-    clicks = [(time, pointer(20, 90, 1) + pointer(20, 90)) for time in (2000, 4500, 7000)]
-    write_2017(tmp_path / "r", rows, [(1, fill(bytes(4))), (5000, b"\xee")], clicks)
-    done = run("export", tmp_path / "r", "-o", tmp_path / "out", status=1)
-    assert "1 damaged" in done.stdout
-    assert pq.read_table(tmp_path / "out" / "data")["instruction"].to_pylist() == ["A"]
+def test_a_missing_extra_names_its_install_command(folder, tmp_path, monkeypatch):
+    script = [sys.executable, "-c", WITHOUT_EXTRAS, folder, tmp_path / "out"]
+    assert subprocess.check_output(script, text=True).splitlines() == [
+        "This needs pyarrow. Install it: pip install 'wobdemo[parquet]'",
+        "This needs minari. Install it: pip install 'wobdemo[minari]'",
+    ]
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    done = command("export", folder, "-o", tmp_path / "out", "--scheduler", "x", status=1)
+    assert done.stderr == "Error: This needs distributed. Install it: pip install 'wobdemo[dask]'\n"
 
 
-EXTRAS = [
-    ("pyarrow", [], "parquet"),
-    ("minari", ["--format", "minari"], "minari"),
-    ("distributed", ["--scheduler", "x"], "dask"),
-]
-
-
-@pytest.mark.parametrize(("module", "options", "extra"), EXTRAS)
-def test_a_missing_extra_names_its_install_command(folder, tmp_path, module, options, extra):
-    arguments = json.dumps(["export", str(folder), "-o", str(tmp_path / "out"), *options])
-    script = (
-        f"import sys; sys.modules['{module}'] = None; import wobdemo.cli as c; c.main({arguments})"
-    )
-    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    assert said == f"Error: This needs {module}. Install it: pip install 'wobdemo[{extra}]'\n"
-
-
-@pytest.mark.parametrize(("module", "options"), [extra[:2] for extra in EXTRAS])
+@pytest.mark.parametrize(
+    ("module", "options"),
+    [("pyarrow", []), ("minari", ["--format", "minari"]), ("distributed", ["--scheduler", "x"])],
+)
 def test_an_extra_that_will_not_import_says_why(folder, tmp_path, monkeypatch, module, options):
     """pip puts pyarrow 27 beside numpy 1.26 without a word, and it then fails like this."""
     (tmp_path / f"{module}.py").write_text("raise ImportError('needs NumPy 2.0.\\nAnd more.')")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    said = run("export", folder, "-o", tmp_path / "out", *options, status=1).stderr
-    assert said == (
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, module, raising=False)
+    assert command("export", folder, "-o", tmp_path / "out", *options, status=1).stderr == (
         f"Error: {module} is installed, but cannot be imported: needs NumPy 2.0."
         f" Try: pip install --upgrade numpy {module}\n"
     )

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.support.peers import TO_YUV
 from wobdemo.core.screen import enlarge
 from wobdemo.outputs.video import ffmpeg
-from wobdemo.outputs.video.yuv import Planes
+from wobdemo.outputs.video.yuv import YuvConverter
 
 
 def test_colours_are_those_that_ffmpeg_would_give():
@@ -18,14 +18,14 @@ def test_colours_are_those_that_ffmpeg_would_give():
     theirs = subprocess.run(
         [ffmpeg.executable(), *arguments], input=frame.tobytes(), capture_output=True, check=True
     ).stdout
-    ours = Planes(128, 128).of(frame).astype(int)
+    ours = YuvConverter(128, 128).convert(frame).astype(int)
     assert abs(ours - np.frombuffer(theirs, np.uint8)).max() <= 1
 
 
 @given(st.integers(1, 40), st.integers(1, 200), st.integers(0, 999))
 def test_converting_what_changed_equals_converting_all(width, height, seed):
     random = np.random.default_rng(seed)
-    planes, frame = Planes(width, height), np.zeros((height, width, 3), np.uint8)
+    converter, frame = YuvConverter(width, height), np.zeros((height, width, 3), np.uint8)
     for _ in range(5):
         frame = frame.copy()
         (top, bottom), (left, right) = (
@@ -33,8 +33,10 @@ def test_converting_what_changed_equals_converting_all(width, height, seed):
         )
         part = frame[top:bottom, left:right]
         part[:] = random.integers(256, size=part.shape)
-        anew = Planes(width, height).of(frame).astype(int)
-        assert abs(anew - planes.of(frame)).max() <= 1  # Sums of floats may round either way.
+        anew = YuvConverter(width, height).convert(frame).astype(int)
+        assert (
+            abs(anew - converter.convert(frame)).max() <= 1
+        )  # Sums of floats may round either way.
 
 
 def test_a_video_with_odd_sides_keeps_every_pixel(tmp_path):

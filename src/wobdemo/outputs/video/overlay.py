@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -20,18 +21,23 @@ _MARK_SECONDS = 0.4
 _KEYS_SECONDS = 1.5
 _ARROW = [(0, 0), (0, 9.5), (2.3, 7.4), (3.9, 11), (5.4, 10.3), (3.8, 6.8), (6.8, 6.8)]
 _OUTCOME_COLOURS = {"success": "#5fd68a", "partial": "#ffc857", "failure": "#ff7b72"}
-_Mark = tuple[int, int, int]
+
+
+class _ClickMark(NamedTuple):
+    x: int
+    y: int
+    step: int
 
 
 class Overlay:
-    """For one episode, whose steps it is given in order."""
+    """Draws over the frames of one episode. Call `draw` once for each step, in order."""
 
     def __init__(self, episode: Episode, scale: int, fps: float) -> None:
         self._episode, self._scale, self._fps = episode, scale, fps
         self._step = 0
         self._pointer: tuple[int, int] | None = None
         self._buttons = 0
-        self._marks: list[_Mark] = []
+        self._marks: list[_ClickMark] = []
         self._control = False
         self._typed: deque[str] = deque(maxlen=40)
         self._typed_at = 0
@@ -39,15 +45,16 @@ class Overlay:
         self._state: object = None
         self._background = self._picture = np.zeros(0, np.uint8)
 
-    def draw(self, frame: Frame, actions: Sequence[Event]) -> Frame:
-        """The same array again if nothing visible has changed."""
+    def draw(self, frame: Frame, step_events: Sequence[Event]) -> Frame:
+        """Returns the enlarged frame with its overlay, or the last result if that looks alike."""
         self._step += 1
-        for action in actions:
-            self._follow(action)
-        self._marks = [mark for mark in self._marks if self._age(mark[2]) < _MARK_SECONDS]
+        for event in step_events:
+            self._apply(event)
+        self._marks = [mark for mark in self._marks if self._age(mark.step) < _MARK_SECONDS]
         if self._age(self._typed_at) > _KEYS_SECONDS:
             self._typed.clear()
         typed, held = "".join(self._typed), bool(self._buttons & events.BUTTONS)
+        # A click mark grows, so the picture changes at every step while there is one.
         state = self._pointer, held, typed, self._marks and self._step
         if frame is not self._frame:
             large = enlarge(frame, self._scale)
@@ -60,21 +67,24 @@ class Overlay:
         return self._picture
 
     def _age(self, step: int) -> float:
+        """The seconds of video since this step."""
         return (self._step - step) / self._fps
 
-    def _follow(self, event: Event) -> None:
+    def _apply(self, event: Event) -> None:
+        """Updates the pointer, the click marks and the typed keys."""
         if isinstance(event, KeyEvent):
             keysym = keys.canonical(event.key)
+            name = keys.name_of(keysym)
             if keysym in (keys.CONTROL, keys.META):
                 self._control = event.down
-            elif event.down and keysym not in keys.MODIFIERS and (name := keys.name_of(keysym)):
+            elif event.down and keysym not in keys.MODIFIERS and name:
                 chord = f"Ctrl+{name.capitalize()}" if self._control else name
                 self._show_key(chord if len(chord) == 1 else f"[{chord}]")
             return
         pressed = event.buttonmask & ~self._buttons
         self._pointer, self._buttons = (event.x, event.y), event.buttonmask
         if pressed & events.BUTTONS:
-            self._marks.append((event.x, event.y, self._step))
+            self._marks.append(_ClickMark(event.x, event.y, self._step))
         if pressed & (events.WHEEL_UP | events.WHEEL_DOWN):
             self._show_key("[wheel up]" if pressed & events.WHEEL_UP else "[wheel down]")
 
@@ -87,46 +97,48 @@ class Overlay:
         scale = self._scale
         if typed:
             strip = _key_strip(typed, picture.shape[1], scale)
-            strip.lay_over(picture, 0, len(picture) - strip.height)
+            strip.draw_on(picture, 0, len(picture) - strip.height)
         for x, y, step in self._marks:
             ring = _ring(scale, round(4 * self._age(step) / _MARK_SECONDS))
-            ring.lay_over(picture, x * scale - ring.height // 2, y * scale - ring.height // 2)
+            ring.draw_on(picture, x * scale - ring.height // 2, y * scale - ring.height // 2)
         if self._pointer:
             x, y = self._pointer
-            _arrow(scale, held).lay_over(picture, (x - 1) * scale, (y - 1) * scale)
+            _arrow(scale, held).draw_on(picture, (x - 1) * scale, (y - 1) * scale)
 
 
 class _Sprite:
-    """An RGBA image, with all of the blending done that does not depend on what is under it."""
+    """An RGBA image with premultiplied alpha, so that it is quick to draw."""
 
     def __init__(self, image: Image.Image) -> None:
         pixels = np.asarray(image).astype(np.uint16)
         alpha = pixels[..., 3:].repeat(3, axis=2)
         self.height = image.height
-        self._colour, self._clearness = pixels[..., :3] * alpha, 255 - alpha
+        self._colour, self._transparency = pixels[..., :3] * alpha, 255 - alpha
 
-    def lay_over(self, picture: Frame, x: int, y: int) -> None:
-        """It is cut off at the picture's edges."""
+    def draw_on(self, picture: Frame, x: int, y: int) -> None:
+        """Draws it with its top left corner at x, y, clipped to the picture."""
         height, width, _ = self._colour.shape
         under = picture[max(0, y) : max(0, y + height), max(0, x) : max(0, x + width)]
         top, left = max(0, -y), max(0, -x)
         part = np.s_[top : top + under.shape[0], left : left + under.shape[1]]
-        under[:] = (self._colour[part] + under * self._clearness[part]) // 255
+        under[:] = (self._colour[part] + under * self._transparency[part]) // 255
 
 
 @functools.cache
 def _arrow(scale: int, held: bool) -> _Sprite:
-    fine = 4 * scale  # Drawn large and reduced, for smooth edges.
-    image = Image.new("RGBA", (9 * fine, 13 * fine))
-    outline = [((x + 1) * fine, (y + 1) * fine) for x, y in _ARROW]
+    """The pointer, which is red while a button is held."""
+    factor = 4 * scale  # Drawn large and reduced, for smooth edges.
+    image = Image.new("RGBA", (9 * factor, 13 * factor))
+    outline = [((x + 1) * factor, (y + 1) * factor) for x, y in _ARROW]
     draw = ImageDraw.Draw(image)
-    draw.line([*outline, *outline[:2]], "white", round(1.4 * fine), "curve")
+    draw.line([*outline, *outline[:2]], "white", round(1.4 * factor), "curve")
     draw.polygon(outline, "#e5262b" if held else "black")
     return _Sprite(image.reduce(4))
 
 
 @functools.cache
 def _ring(scale: int, age: int) -> _Sprite:
+    """A click mark, which grows and fades as its age goes from 0 to 4."""
     side = (10 + 3 * age) * 4 * scale
     image = Image.new("RGBA", (side, side))
     colour = 229, 38, 43, 255 - 45 * age
@@ -136,6 +148,7 @@ def _ring(scale: int, age: int) -> _Sprite:
 
 @functools.lru_cache(maxsize=64)
 def _key_strip(typed: str, width: int, scale: int) -> _Sprite:
+    """As many of the latest keys as fit the width."""
     face = font(9 * scale)
     while typed and face.getlength(typed) > width - 8 * scale:
         typed = typed[1:]
@@ -146,11 +159,12 @@ def _key_strip(typed: str, width: int, scale: int) -> _Sprite:
 
 @functools.lru_cache(maxsize=64)
 def _caption(episode: Episode, width: int, scale: int) -> Frame:
+    """The strip under the picture, with the task, source, reward and outcome."""
     image = Image.new("RGB", (width, CAPTION_HEIGHT * scale), "#171a1f")
     draw, face = ImageDraw.Draw(image), font(8 * scale if scale > 1 else 9)
     reward = "unknown" if episode.reward is None else f"{episode.reward:.2f}"
     source = f"{episode.source}, drawn" if episode.drawn else episode.source
-    verdict = episode.outcome.replace("unknown", "") if episode.complete else "incomplete"
+    status = episode.outcome.replace("unknown", "") if episode.complete else "incomplete"
     colour = _OUTCOME_COLOURS.get(episode.outcome, "#c5cbd3")
     left, right = 3 * scale, width - 3 * scale
     title = f"#{episode.index} {' '.join(episode.task.split())}"
@@ -159,5 +173,5 @@ def _caption(episode: Episode, width: int, scale: int) -> Frame:
     draw.text((left, 6.5 * scale), title, "white", face, "lm")
     draw.text((right, 6.5 * scale), source, "#9aa3af", face, "rm")
     draw.text((left, 17.5 * scale), f"reward {reward}", colour, face, "lm")
-    draw.text((right, 17.5 * scale), verdict, colour, face, "rm")
+    draw.text((right, 17.5 * scale), status, colour, face, "rm")
     return np.asarray(image)

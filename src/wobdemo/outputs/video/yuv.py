@@ -1,6 +1,7 @@
-"""Turns a film's frames into the planes that H.264 codes: BT.709, 4:2:0, limited range.
+"""Converts RGB frames to the YUV that H.264 encodes: BT.709, 4:2:0, limited range.
 
-From one frame to the next, mostly just the pointer moves. ffmpeg would convert every pixel again.
+From one frame to the next, mostly just the pointer moves. ffmpeg would convert every pixel again,
+and this converts only those that changed. `make bench` measures what that saves.
 """
 
 from __future__ import annotations
@@ -19,8 +20,8 @@ _TO_UV = (np.hstack([_CHROMA, _CHROMA]) * 112 / 255 / 4).astype(np.float32)
 _BAND_ROWS = 64  # Keeps the floats of a large grid small, and in the cache.
 
 
-class Planes:
-    """An odd side gets a black line more, since 4:2:0 codes pixels two by two."""
+class YuvConverter:
+    """Converts one video's frames. An odd side is padded with black, as 4:2:0 needs even ones."""
 
     def __init__(self, width: int, height: int) -> None:
         self._padding = (0, height % 2), (0, width % 2), (0, 0)
@@ -31,22 +32,29 @@ class Planes:
         self._uv = self._all[pixels:].reshape(2, self.height // 2, self.width // 2)
         self._last: Frame | None = None
 
-    def of(self, frame: Frame) -> NDArray[np.uint8]:
-        """Y, U and V in a row, valid until the next call. The frame must not change meanwhile."""
-        if frame.shape[:2] != self._y.shape:
-            frame = np.pad(frame, self._padding)
-        whole = Box(0, 0, self.width, self.height)
-        if box := whole if self._last is None else changed_box(self._last, frame):
+    def convert(self, frame: Frame) -> NDArray[np.uint8]:
+        """The Y, U and V planes in a row, valid until the next call.
+
+        The frame must not be changed until then either.
+        """
+        if frame is self._last:
+            return self._all
+        box: Box | None = Box(0, 0, self.width, self.height)
+        if self._last is not None:
+            box = changed_box(self._last, frame)
+        self._last = frame
+        if box:
+            if frame.shape[:2] != self._y.shape:
+                frame = np.pad(frame, self._padding)
             columns = slice(_even(box.x), _even(box.x + box.width + 1))
             bottom = _even(box.y + box.height + 1)
             for top in range(_even(box.y), bottom, _BAND_ROWS):
-                self._convert(frame, slice(top, min(top + _BAND_ROWS, bottom)), columns)
-        self._last = frame
+                self._convert_part(frame, slice(top, min(top + _BAND_ROWS, bottom)), columns)
         return self._all
 
-    def _convert(self, frame: Frame, rows: slice, columns: slice) -> None:
+    def _convert_part(self, frame: Frame, rows: slice, columns: slice) -> None:
         rgb = frame[rows, columns].astype(np.float32)
-        # The added half makes the cut to a whole number a rounding.
+        # Adding a half turns the truncation to a byte into rounding.
         self._y[rows, columns] = (rgb.reshape(-1, 3) @ _TO_Y + 16.5).reshape(len(rgb), -1)
         uv = _TO_UV @ (rgb[::2] + rgb[1::2]).reshape(-1, 6).T + 128.5
         self._uv[:, _halved(rows), _halved(columns)] = uv.reshape(2, len(rgb) // 2, -1)

@@ -90,15 +90,12 @@ def _write_dataset(
     )
     # Minari would measure the whole folder again after every episode.
     storage.get_size = lambda: 0.0
-    for number, rows in enumerate(read_episodes(shards)):
-        frames = np.zeros((len(rows), size.height, size.width, 3), np.uint8)
-        for padded, row in zip(frames, rows, strict=True):
-            frame = png.decode(row["image"]["bytes"])
-            height, width, _ = frame.shape
-            padded[:height, :width] = frame
-        storage.update_episodes([_episode_buffer(number, rows, frames, level)])
-        metadata = {name: rows[0][name] for name in (*EPISODE_COLUMNS, "recording")}
-        storage.update_episode_metadata([{**metadata, "size": [width, height]}], [number])
+    # Each call rewrites the dataset's large metadata file, so each takes all the episodes.
+    storage.update_episodes(
+        _episode_buffer(number, rows, level, size)
+        for number, rows in enumerate(read_episodes(shards))
+    )
+    storage.update_episode_metadata(_episode_metadata(rows[0]) for rows in read_episodes(shards))
     storage.update_metadata(
         {
             "dataset_id": dataset_id,
@@ -134,7 +131,7 @@ def _spaces(level: Level, size: Size, alphabet: str) -> tuple[spaces.Dict, space
     return observations, spaces.Dict(kind=kind, point=numbers(2), text=text, json=text)
 
 
-def _episode_buffer(number: int, rows: list[Row], frames: Any, level: Level) -> EpisodeBuffer:
+def _episode_buffer(number: int, rows: list[Row], level: Level, size: Size) -> EpisodeBuffer:
     """The last row holds only the final observation, so there is one step fewer than rows."""
     from minari.data_collector import EpisodeBuffer
 
@@ -144,6 +141,10 @@ def _episode_buffer(number: int, rows: list[Row], frames: Any, level: Level) -> 
     reward = np.nan if episode["reward"] is None else episode["reward"]  # Unknown is not zero.
     truncated = episode["timed_out"] or not episode["complete"]
     action_columns = _gesture_columns(actions) if level == "gestures" else _event_columns(actions)
+    frames = np.zeros((len(rows), size.height, size.width, 3), np.uint8)
+    for padded, row in zip(frames, rows, strict=True):
+        frame = png.decode(row["image"]["bytes"])
+        padded[: frame.shape[0], : frame.shape[1]] = frame
     return EpisodeBuffer(
         id=number,
         seed=episode["seed"],
@@ -157,6 +158,12 @@ def _episode_buffer(number: int, rows: list[Row], frames: Any, level: Level) -> 
             "target": [json.dumps(row["target"]) for row in rows],
         },
     )
+
+
+def _episode_metadata(row: Row) -> dict[str, Any]:
+    height, width, _ = png.decode(row["image"]["bytes"]).shape
+    columns = {name: row[name] for name in (*EPISODE_COLUMNS, "recording")}
+    return {**columns, "size": [width, height]}
 
 
 def _gesture_columns(gestures: list[Row]) -> dict[str, Any]:
