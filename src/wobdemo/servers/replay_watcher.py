@@ -12,7 +12,8 @@ from wobdemo.core.events import Event
 from wobdemo.core.screen import Frame
 from wobdemo.outputs.video.overlay import Overlay
 from wobdemo.sessions.episode_run import EpisodeRun
-from wobdemo.sessions.live.display import Command, LastResult, LiveDisplay
+from wobdemo.sessions.live.clients import Command
+from wobdemo.sessions.live.display import LastResult, LiveDisplay
 from wobdemo.sessions.replay.judging import judge
 from wobdemo.sessions.replay.pool import lazy_runtime
 from wobdemo.sessions.replay.rerun import PACED_FPS, Mode
@@ -28,7 +29,6 @@ class Watcher:
 
     def __init__(self, display: LiveDisplay, speed: float) -> None:
         self._display, self._speed = display, speed
-        self._clients = 0
         self._paused = False
         display.publish(replaying=True)
 
@@ -68,15 +68,16 @@ class Watcher:
 
     def _wait_for_a_watcher(self) -> None:
         """Handles the page's commands. Returns once somebody is watching, and has not paused."""
+        display = self._display
         while True:
-            waiting = self._paused or not self._clients
-            if waiting and self._display.view.phase == "running":
-                self._display.publish(phase="paused", frame=None)
-            post = self._display.next_post(0.1 if waiting else 0)
-            if post is None and not waiting:
+            waiting = self._paused or not display.clients
+            if waiting and display.state.phase == "running":
+                display.publish(phase="paused", frame=None)
+            message = display.receive(0.1 if waiting else 0)
+            if message is None and not waiting:
                 return
-            name = post.content.name if post and isinstance(post.content, Command) else ""
-            if name == "finish":
-                raise _Finished
-            self._clients += {"join": 1, "leave": -1}.get(name, 0)
-            self._paused = {"pause": True, "start": False}.get(name, self._paused)
+            if message and isinstance(message.content, Command):
+                if message.content.name == "finish":
+                    raise _Finished
+                if message.content.name in ("pause", "start"):
+                    self._paused = message.content.name == "pause"

@@ -9,10 +9,21 @@ _NAMES = {
     "page_sha256": "page",
     "fonts": "fonts",
 }
+_TEXT_HASH = " #"
+
+
+def has_text_hash(start: EpisodeStart) -> bool:
+    """Whether `fonts` ends with a hash of drawn text, which older recordings lack.
+
+    Two machines may give text the same widths, and still hint or smooth it differently.
+    """
+    return _TEXT_HASH in (start.fonts or "")
 
 
 def changes_since(recorded: EpisodeStart, now: EpisodeStart) -> list[str]:
     """Names what is known to have changed, such as "browser" or "page"."""
+    if now.fonts and not has_text_hash(recorded):
+        now = now._replace(fonts=now.fonts.partition(_TEXT_HASH)[0])
     return [
         name
         for key, name in _NAMES.items()

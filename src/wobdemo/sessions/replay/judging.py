@@ -12,7 +12,7 @@ from wobdemo.core.episode import Episode
 from wobdemo.core.errors import RuntimeLost, WobdemoError, collecting_warnings, warn
 from wobdemo.core.tasks import Task
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
-from wobdemo.sessions.replay.changes import changes_since, why_pixels_may_differ
+from wobdemo.sessions.replay.changes import changes_since, has_text_hash, why_pixels_may_differ
 from wobdemo.sessions.replay.frame_comparison import NETWORK_SLACK_MS, FrameSearch
 from wobdemo.sessions.replay.pages import find_task
 from wobdemo.sessions.replay.recorded import RecordedEpisode
@@ -109,6 +109,9 @@ def replay_recorded(
     if fault:
         return _mismatch(verdict, fault, last.divergence, first, last)
     if divergence := _first_wrong_frame(search):
+        if divergence.time_ms == 0 and not has_text_hash(episode.start):
+            doubt = "this machine may draw text differently"
+            verdict = replace(verdict, inconclusive_because=doubt)
         return _mismatch(verdict, "its stored frames are not the replay's", divergence, first, last)
     if search.missing:
         because = "the page is drawn differently in each replay"
@@ -128,7 +131,7 @@ def _mismatch(
     verdict: Verdict, fault: str, divergence: Divergence | None, first: Rerun, last: Rerun
 ) -> Verdict:
     """A mismatch is conclusive only if nothing but the episode can be its cause."""
-    episode, doubt = verdict.episode, None
+    episode, doubt = verdict.episode, verdict.inconclusive_because
     if changed := changes_since(episode.start, last.start):
         fault += f" (changed since the recording: {', '.join(changed)})"
         doubt = "what has changed may explain it"
