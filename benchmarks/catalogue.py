@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import time
+from typing import ClassVar
 from unittest import mock
 
 import numpy as np
@@ -16,6 +17,7 @@ from benchmarks.measuring import WOBDEMO, process, row
 from wobdemo.core.episode_info import EpisodeResult, EpisodeStart
 from wobdemo.core.events import PointerEvent
 from wobdemo.core.tasks import built_in
+from wobdemo.protocols.rfb.encoder import Encoder
 from wobdemo.protocols.rfb.wire import Encoding
 from wobdemo.runtimes.browser.finder import find_browser
 from wobdemo.storage.fbs.manifest import Manifest
@@ -24,12 +26,30 @@ from wobdemo.storage.fbs.writer import RecordingWriter
 EPISODES, EPISODES_A_RECORDING = 50_000, 3
 
 
+class RepeatingEncoder(Encoder):
+    """Every recording shows the same pictures, so only the first one has to compress them."""
+
+    messages: ClassVar = []
+    position = 0
+
+    def update(self, patches):
+        if self.position == len(self.messages):
+            self.messages.append(super().update(patches))
+        self.position += 1
+        return self.messages[self.position - 1]
+
+
+def skip_sync(descriptor):
+    """Stands in for os.fsync. A Mock would keep a record of every call."""
+
+
 def corpus(work, episodes=EPISODES):
-    """Distinct small recordings of all tasks. They are written once, and not synced to the disk."""
+    """Distinct small recordings of all tasks. They are written only once."""
     folder = work / "corpus"
     if not folder.exists():
         tasks = list(built_in())
-        with mock.patch("os.fsync"):
+        no_sync = mock.patch("os.fsync", skip_sync)
+        with no_sync, mock.patch("wobdemo.storage.fbs.writer.Encoder", RepeatingEncoder):
             for seed in range(0, episodes, EPISODES_A_RECORDING):
                 task = tasks[seed // EPISODES_A_RECORDING % len(tasks)]
                 seeds = range(seed, min(episodes, seed + EPISODES_A_RECORDING))

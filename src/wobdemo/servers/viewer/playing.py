@@ -11,16 +11,17 @@ from wobdemo.core.events import PointerEvent
 from wobdemo.core.gestures.gesture import Gesture, action_of, target_of
 from wobdemo.core.steps import to_ms
 
-FRAMES_A_REQUEST = 120
+_PIXELS_A_REQUEST = 4_000_000  # Ten seconds of a MiniWoB task.
 _FPS = 12
 
 
 def details(episode: Episode) -> dict[str, Any]:
+    """The times of its frames, the pointer's path and the gestures. Times are milliseconds."""
     gestures = episode.gestures(frames=False)
     events = [(to_ms(time), event) for time, event in episode.events()]
     return {
         "times": _times(episode, gestures),
-        "frames_a_request": FRAMES_A_REQUEST,
+        "frames_a_request": _frames_a_request(episode),
         "pointer": [(t, e.x, e.y, e.buttonmask) for t, e in events if isinstance(e, PointerEvent)],
         "gestures": [
             {**action_of(gesture), "time": _time_ms(gesture), "target": target_of(gesture)}
@@ -31,7 +32,8 @@ def details(episode: Episode) -> dict[str, Any]:
 
 def frames(episode: Episode, first: int) -> list[str | None]:
     """Data URLs from the frame numbered `first` on. None repeats the one before."""
-    times = _times(episode, episode.gestures(frames=False))[first : first + FRAMES_A_REQUEST]
+    times = _times(episode, episode.gestures(frames=False))
+    times = times[first : first + _frames_a_request(episode)]
     listed: list[str | None] = []
     last = None
     for data in png.encode_each(episode.frames_at(time / 1000 for time in times)):
@@ -43,11 +45,16 @@ def frames(episode: Episode, first: int) -> list[str | None]:
 
 
 def thumbnail(episode: Episode) -> bytes:
+    """The first frame, as a PNG."""
     return next(png.encode_each(episode.frames_at([0])), b"")
 
 
+def _frames_a_request(episode: Episode) -> int:
+    return max(1, _PIXELS_A_REQUEST // (episode.size.width * episode.size.height))
+
+
 def _times(episode: Episode, gestures: list[Gesture]) -> list[float]:
-    """Each gesture's own moment is among them, so the player shows just the frame an export has."""
+    """Includes each gesture's own time, so that the player can show the very frame exported."""
     grid = map(to_ms, step_times(episode, _FPS))
     return sorted({*grid, *map(_time_ms, gestures), round(episode.duration * 1000, 2)})
 

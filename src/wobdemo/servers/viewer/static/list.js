@@ -1,52 +1,54 @@
-// The filterable list. Only the rows in view exist, so its length costs nothing.
-
-const $ = (id) => document.getElementById(id);
-const address = (path, query) => `${path}${location.search}&${new URLSearchParams(query)}`;
-const stateOf = (row) => (row.complete ? row.outcome : "incomplete");
-const whoMade = (row) => (row.demonstrator && row.demonstrator !== row.source ? `${row.demonstrator} (${row.source})` : row.source);
-const rewardOf = (row) => (row.reward === null ? "" : ` ${row.reward.toFixed(2)}`);
-
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
+// The table of episodes. Only the rows in view exist as elements, so its length costs nothing.
 
 class EpisodeList {
-  static ROW_HEIGHT = 92;
-  rows = [];
-  shown = [];
-  chosen = null;
-  done = false;
+  static ROW_HEIGHT = 64; // As in style.css.
+  rows = []; // All of them, by number.
+  shown = []; // Those that pass the filters, in the order of the table.
+  chosen = null; // The one in the player.
+  selected = new Set(); // The ticked ones. Only shown rows can be ticked.
+  #sorted = [];
+  #order = null;
+  #lastTicked = null;
+  #done = false;
   #elements = new Map();
 
   constructor(onChoose) {
     this.onChoose = onChoose;
-    for (const id of ["search", "task", "outcome", "who"]) $(id).oninput = () => this.filter(true);
-    $("list").onscroll = window.onresize = () => this.draw();
+    for (const id in FILTERS) $(id).oninput = () => this.#filter(true);
+    $("list").onscroll = window.onresize = () => this.#drawRows();
+    $("select-all").onchange = () => {
+      this.selected = new Set($("select-all").checked ? this.shown : []);
+      this.draw();
+    };
+    for (const column of COLUMNS) {
+      const button = element("button", "", column.title);
+      button.onclick = () => this.#sortBy(column, button);
+      $("header").append(button);
+    }
   }
 
-  add(rows, done) {
-    this.rows.push(...rows);
-    this.done = done;
+  add({ fields, rows, done }) {
+    const first = this.rows.length;
+    for (const values of rows) {
+      const row = { number: this.rows.length };
+      fields.forEach((name, place) => (row[name] = values[place]));
+      this.rows.push(row);
+    }
+    this.#done = done;
+    const added = this.rows.slice(first);
     for (const [id, read] of [["task", (row) => row.task], ["who", whoMade]]) {
       const known = new Set([...$(id).options].map((option) => option.value));
-      for (const name of new Set(rows.map(read))) if (!known.has(name)) $(id).add(new Option(name, name));
+      for (const name of new Set(added.map(read))) if (!known.has(name)) $(id).add(new Option(name, name));
     }
-    this.filter(false);
+    this.#sort(false);
   }
 
-  filter(fromTop) {
-    const [words, task, outcome, who] = ["search", "task", "outcome", "who"].map((id) => $(id).value);
-    const wanted = words.toLowerCase();
-    this.shown = this.rows.filter((row) =>
-      (!task || row.task === task) &&
-      (!who || whoMade(row) === who) &&
-      (!outcome || (outcome === "discarded" ? row.discarded : stateOf(row) === outcome)) &&
-      (!wanted || `${row.instruction ?? ""} ${row.task}`.toLowerCase().includes(wanted)));
-    $("rows").style.height = `${this.shown.length * EpisodeList.ROW_HEIGHT}px`;
-    if (fromTop) $("list").scrollTop = 0;
-    if (this.shown.length && !this.shown.includes(this.chosen)) this.choose(this.shown[0]);
+  // Rows keep their places until the next sort or filter, so that a slip is easy to undo.
+  applyMarks(numbers, marks) {
+    for (const row of numbers.map((number) => this.rows[number]).filter(Boolean)) {
+      Object.assign(row, marks);
+      row.note ||= null;
+    }
     this.draw();
   }
 
@@ -54,8 +56,9 @@ class EpisodeList {
     this.chosen = row;
     const top = this.shown.indexOf(row) * EpisodeList.ROW_HEIGHT;
     const list = $("list");
-    list.scrollTop = Math.max(Math.min(list.scrollTop, top), top + EpisodeList.ROW_HEIGHT - list.clientHeight);
-    this.draw();
+    const room = list.clientHeight - $("header").offsetHeight;
+    list.scrollTop = Math.max(Math.min(list.scrollTop, top), top + EpisodeList.ROW_HEIGHT - room);
+    this.#drawRows();
     this.onChoose(row);
   }
 
@@ -64,35 +67,103 @@ class EpisodeList {
     if (next) this.choose(next);
   }
 
+  // Ticks or unticks a row. With `asRange`, so too all rows back to the one that was ticked last.
+  tick(row, asRange = false) {
+    const here = this.shown.indexOf(row);
+    if (here < 0) return;
+    const last = this.shown.indexOf(this.#lastTicked);
+    const from = asRange && last >= 0 ? last : here;
+    const ticking = !this.selected.has(row);
+    for (const one of this.shown.slice(Math.min(from, here), Math.max(from, here) + 1)) {
+      if (ticking) this.selected.add(one);
+      else this.selected.delete(one);
+    }
+    this.#lastTicked = row;
+    this.draw();
+  }
+
   draw() {
+    this.#drawRows();
+    const total = `${formatCount(this.rows.length)} episodes${this.#done ? "" : " so far"}`;
+    $("count").textContent = `${formatCount(this.shown.length)} of ${total}`;
+    const { size } = this.selected;
+    $("select-all").checked = size > 0 && size === this.shown.length;
+    $("select-all").indeterminate = size > 0 && size < this.shown.length;
+    const discarded = [...this.selected].filter((row) => row.discarded).length;
+    for (const [id, verb, number] of [["discard-selected", "Discard", size - discarded], ["restore-selected", "Restore", discarded]]) {
+      Object.assign($(id), { hidden: !size, disabled: !number, textContent: `${verb} ${formatCount(number)} selected` });
+    }
+  }
+
+  // The first click sorts up, the second down, and the third restores the order of the files.
+  #sortBy(column, button) {
+    if (this.#order?.column !== column) this.#order = { column, direction: 1 };
+    else if (this.#order.direction > 0) this.#order.direction = -1;
+    else this.#order = null;
+    for (const other of $("header").querySelectorAll("button")) other.className = "";
+    if (this.#order) button.className = this.#order.direction > 0 ? "ascending" : "descending";
+    this.#sort(true);
+  }
+
+  #sort(fromTop) {
+    this.#sorted = this.#order ? sortedBy(this.rows, this.#order.column, this.#order.direction) : this.rows;
+    this.#filter(fromTop);
+  }
+
+  #filter(fromTop) {
+    const active = Object.entries(FILTERS).map(([id, passes]) => [passes, $(id).value]).filter(([, value]) => value);
+    this.shown = this.#sorted.filter((row) => active.every(([passes, value]) => passes(row, value)));
+    if (this.selected.size) this.selected = new Set(this.shown.filter((row) => this.selected.has(row)));
+    $("rows").style.height = `${this.shown.length * EpisodeList.ROW_HEIGHT}px`;
+    if (fromTop) $("list").scrollTop = 0;
+    if (this.shown.length && !this.shown.includes(this.chosen)) this.choose(this.shown[0]);
+    this.draw();
+  }
+
+  #drawRows() {
     const first = Math.floor($("list").scrollTop / EpisodeList.ROW_HEIGHT);
     const visible = this.shown.slice(first, first + Math.ceil($("list").clientHeight / EpisodeList.ROW_HEIGHT) + 1);
     for (const [row, made] of this.#elements) {
-      if (!visible.includes(row)) this.#elements.delete(row) && made.remove();
+      if (visible.includes(row)) continue;
+      made.remove();
+      this.#elements.delete(row);
     }
     visible.forEach((row, offset) => {
-      if (!this.#elements.has(row)) this.#elements.set(row, $("rows").appendChild(this.#make(row)));
+      if (!this.#elements.has(row)) this.#elements.set(row, $("rows").appendChild(this.#makeRow(row)));
       const made = this.#elements.get(row);
       made.style.top = `${(first + offset) * EpisodeList.ROW_HEIGHT}px`;
-      made.classList.toggle("chosen", row === this.chosen);
-      made.classList.toggle("discarded", row.discarded);
-      const verdict = row.discarded ? "discarded" : stateOf(row) + rewardOf(row);
-      made.querySelector(".verdict").textContent = verdict;
+      this.#fillRow(made, row);
     });
-    const total = `${this.rows.length.toLocaleString("en")} episodes${this.done ? "" : " so far"}`;
-    $("count").textContent = `${this.shown.length.toLocaleString("en")} of ${total}`;
   }
 
-  #make(row) {
+  #makeRow(row) {
     const thumbnail = Object.assign(new Image(), { alt: "" });
     // Rows that are only scrolled past ask for no picture.
-    setTimeout(() => thumbnail.isConnected && (thumbnail.src = address("/thumbnail", { number: row.number })), 60);
-    const about = ` · ${row.duration.toFixed(1)} s · ${whoMade(row)}${row.drawn ? " · drawn" : ""}`;
-    const made = element("div", "row", thumbnail, element("div", "",
-      element("p", "about", `${row.task} #${row.index}`),
-      element("p", "words", row.instruction ?? ""),
-      element("p", "about", element("span", `verdict ${stateOf(row)}`), about)));
-    made.onclick = () => this.choose(row);
+    setTimeout(() => {
+      if (thumbnail.isConnected) thumbnail.src = address("/thumbnail", { number: row.number });
+    }, 60);
+    const box = Object.assign(element("input", ""), { type: "checkbox", ariaLabel: "Select" });
+    const aroundBox = element("span", "tick", box);
+    aroundBox.onclick = (event) => {
+      event.stopPropagation();
+      this.tick(row, event.shiftKey);
+    };
+    const made = element("div", "row", aroundBox, thumbnail, ...COLUMNS.map(({ name }) => element("p", name)));
+    made.onclick = (event) => {
+      if (event.shiftKey || event.ctrlKey || event.metaKey) this.tick(row, event.shiftKey);
+      else this.choose(row);
+    };
     return made;
+  }
+
+  #fillRow(made, row) {
+    made.classList.toggle("chosen", row === this.chosen);
+    made.classList.toggle("discarded", row.discarded);
+    made.querySelector("input").checked = this.selected.has(row);
+    made.querySelectorAll("p").forEach((cell, place) => {
+      const { value, text = String } = COLUMNS[place];
+      const shown = value(row) === null ? "" : text(value(row), row);
+      if (cell.textContent !== shown) cell.textContent = cell.title = shown;
+    });
   }
 }

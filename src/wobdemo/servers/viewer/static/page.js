@@ -1,4 +1,9 @@
-// Joins the list, the player, the keys and the server.
+// Joins the list, the player, the keys and the server. server.py describes the messages.
+
+const MARKS_A_MESSAGE = 200;
+let unsaved = 0; // Marks that were sent, and that the server has not yet answered.
+let noteAsShown = ""; // Tells whether the note was edited.
+let noteOwner = null;
 
 function showProblem(message) {
   $("problem").textContent = message;
@@ -8,10 +13,15 @@ function showProblem(message) {
 function showFacts(row) {
   const facts = [
     `${row.task} #${row.index}`,
-    stateOf(row) + rewardOf(row),
+    stateOf(row) + (row.reward === null ? "" : ` ${row.reward.toFixed(2)}`),
     row.raw_reward !== null && `raw ${row.raw_reward.toFixed(2)}`,
+    row.timed_out && "timed out",
     row.seed !== null && `seed ${row.seed}`,
     whoMade(row),
+    row.data_mode,
+    row.size.join("×"),
+    { true: "verified", false: "failed verification" }[row.verified],
+    row.lag !== null && `lag ${row.lag.toFixed(2)} s`,
     row.drawn && "frames drawn from the DOM",
     row.discarded && "discarded",
   ];
@@ -22,37 +32,94 @@ function showFacts(row) {
   document.querySelector("main").classList.toggle("discarded", row.discarded);
 }
 
+function showNote(row) {
+  noteOwner = row;
+  $("note").value = row.note ?? "";
+  noteAsShown = $("note").value;
+}
+
+function showUnsaved(change) {
+  unsaved += change;
+  $("saving").textContent = unsaved ? `Saving ${formatCount(unsaved)}…` : "";
+}
+
+function saveMarks(rows, marks) {
+  if (socket.readyState !== WebSocket.OPEN) return;
+  for (let first = 0; first < rows.length; first += MARKS_A_MESSAGE) {
+    const numbers = rows.slice(first, first + MARKS_A_MESSAGE).map((row) => row.number);
+    socket.send(JSON.stringify({ numbers, marks }));
+  }
+  showUnsaved(rows.length);
+}
+
+function saveNote() {
+  const { value, maxLength } = $("note");
+  if (!noteOwner || value === noteAsShown) return;
+  if (value.length > maxLength) return showProblem(`The note is not saved. Shorten it to ${formatCount(maxLength)} characters.`);
+  noteAsShown = value;
+  saveMarks([noteOwner], { note: value.trim() });
+}
+
+function toggleDiscarded() {
+  if (list.chosen) saveMarks([list.chosen], { discarded: !list.chosen.discarded });
+}
+
+function markSelected(discarded) {
+  saveMarks([...list.selected].filter((row) => row.discarded !== discarded), { discarded });
+}
+
 const socket = new WebSocket(`ws://${location.host}/socket${location.search}`);
 const player = new Player(showProblem);
 const list = new EpisodeList((row) => {
   if (socket.readyState === WebSocket.OPEN) showProblem("");
+  saveNote();
+  if (row !== noteOwner) showNote(row);
   showFacts(row);
   player.open(row);
 });
 
 socket.onmessage = ({ data }) => {
-  const news = JSON.parse(data);
-  if (news.error) return showProblem(news.error);
-  if (news.rows) return list.add(news.rows, news.done);
-  if (!list.rows[news.number]) return;
-  list.rows[news.number].discarded = news.discarded;
-  list.draw();
-  showFacts(list.chosen);
+  const message = JSON.parse(data);
+  if (message.rows) {
+    list.add(message);
+  } else if (message.marks) {
+    list.applyMarks(message.numbers, message.marks);
+    if (!message.numbers.includes(list.chosen?.number)) return;
+    showFacts(list.chosen);
+    if ("note" in message.marks && $("note").value === noteAsShown) showNote(list.chosen);
+  } else {
+    showUnsaved(-message.handled);
+    if (message.error) showProblem(message.error);
+  }
 };
-socket.onclose = () => showProblem("`wobdemo view` has stopped, so no more marks can be saved.");
+socket.onclose = () => {
+  const lost = unsaved ? ` The last ${formatCount(unsaved)} may not have been saved.` : "";
+  showProblem(`\`wobdemo view\` has stopped, so no more marks can be saved.${lost}`);
+  showUnsaved(-unsaved);
+};
 
-function toggleDiscarded() {
-  const row = list.chosen;
-  if (row) socket.send(JSON.stringify({ number: row.number, discarded: !row.discarded }));
-}
 $("discard").onclick = toggleDiscarded;
+$("discard-selected").onclick = () => markSelected(true);
+$("restore-selected").onclick = () => markSelected(false);
+$("note").onblur = saveNote;
+$("note").onkeydown = (event) => {
+  if (event.isComposing || event.shiftKey || !["Enter", "Escape"].includes(event.key)) return;
+  event.preventDefault();
+  if (event.key === "Escape") $("note").value = noteAsShown;
+  $("note").blur();
+};
+addEventListener("beforeunload", (event) => {
+  saveNote();
+  if (unsaved) event.preventDefault(); // The browser then asks whether to leave.
+});
 
 // Once a filter is chosen, the keys belong to the list again.
 for (const select of document.querySelectorAll("select")) select.onchange = () => select.blur();
 
 addEventListener("keydown", (event) => {
-  const typing = event.target === $("search") && !["ArrowUp", "ArrowDown"].includes(event.key);
-  if (typing || event.target.tagName === "SELECT" || event.ctrlKey || event.metaKey || event.altKey) return;
+  const searching = event.target === $("search") && !["ArrowUp", "ArrowDown"].includes(event.key);
+  const inAnotherControl = event.target.matches("select, #note, #lag");
+  if (searching || inAnotherControl || event.ctrlKey || event.metaKey || event.altKey) return;
   const step = (by) => (event.shiftKey ? player.stepGesture(by) : player.step(by));
   const act = {
     arrowup: () => list.move(-1),
@@ -61,6 +128,8 @@ addEventListener("keydown", (event) => {
     arrowright: () => step(1),
     " ": () => player.toggle(),
     d: () => event.repeat || toggleDiscarded(),
+    n: () => $("note").focus(),
+    x: () => event.repeat || list.tick(list.chosen, event.shiftKey),
   }[event.key.toLowerCase()];
   if (!act) return;
   event.preventDefault();

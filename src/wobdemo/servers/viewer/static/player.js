@@ -1,16 +1,27 @@
 // Plays one episode, with the pointer's trail and the next gesture's target.
 
 function describeGesture({ kind, x, y, dx, dy, text, target, modifiers, button }) {
-  const name = [...modifiers, ...(button === "left" ? [] : [button]), kind.replace("_", " ")].join(" ");
-  const what = kind === "scroll" ? `${dy || dx || "?"} px` : text === null ? `(${x}, ${y})` : `“${text}”`;
-  const label = target?.text && kind !== "scroll" ? ` “${target.text.slice(0, 30)}”` : "";
-  return `${name} ${what}${target ? ` on <${target.tag}>${label}` : ""}`;
+  const parts = [...modifiers];
+  if (button !== "left") parts.push(button);
+  parts.push(kind.replace("_", " "));
+  if (kind === "scroll") parts.push(`${dy || dx || "?"} px`);
+  else if (text !== null) parts.push(`“${text}”`);
+  else if (x !== null) parts.push(`(${x}, ${y})`);
+  if (target) parts.push(`on <${target.tag}>`);
+  if (target?.text && kind !== "scroll") parts.push(`“${target.text.slice(0, 30)}”`);
+  return parts.join(" ");
+}
+
+function clearScreen() {
+  $("screen").width += 0; // Setting the width clears the pixels and the pen's settings.
 }
 
 class Player {
-  static SCALE = 3;
   static TRAIL_MS = 700;
   #episode = null;
+  #loading = null;
+  #scale = 1;
+  #lineWidth = 1;
   #position = 0;
   #playing = null;
 
@@ -25,14 +36,17 @@ class Player {
   async open(row) {
     this.#stop();
     this.#episode = null;
-    const opening = (this.opening = { number: row.number, batches: new Map() });
-    $("screen").width += 0;
+    const episode = { number: row.number, batches: new Map() };
+    this.#loading = episode;
+    this.#resize(...row.size);
+    $("clock").textContent = "";
     $("gestures").replaceChildren();
     $("timeline").replaceChildren();
-    const episode = Object.assign(opening, await this.#fetch("/episode", { number: row.number }));
-    if (this.opening !== opening || !episode.times) return;
+    Object.assign(episode, await this.#fetch("/episode", { number: row.number }));
+    if (this.#loading !== episode || !episode.times) return;
     this.#episode = episode;
-    const end = ($("scrubber").max = episode.times.at(-1));
+    const end = episode.times.at(-1);
+    $("scrubber").max = end;
     for (const gesture of episode.gestures) {
       const item = element("li", "", `${(gesture.time / 1000).toFixed(2)} s  ${describeGesture(gesture)}`);
       const tick = Object.assign(element("button", gesture.kind), { title: item.textContent });
@@ -71,6 +85,15 @@ class Player {
     }, 30);
   }
 
+  // The canvas has several pixels for each of the task's, so that the overlays are sharp.
+  #resize(width, height) {
+    this.#scale = width > 400 ? 2 : 3;
+    this.#lineWidth = Math.max(1, width / 400, height / 300);
+    Object.assign($("screen"), { width: width * this.#scale, height: height * this.#scale });
+    $("playback").style.setProperty("--aspect", width / height);
+    $("playback").style.setProperty("--widest", `${Math.max(480, width)}px`);
+  }
+
   #stop() {
     clearInterval(this.#playing);
     this.#playing = null;
@@ -92,8 +115,8 @@ class Player {
     }
   }
 
-  async #picture(episode, position) {
-    const first = position - (position % episode.frames_a_request);
+  // Returns the promise of a batch's images, and fetches each batch only once.
+  #batch(episode, first) {
     if (!episode.batches.has(first)) {
       const load = ({ frames = [] }) => {
         let image;
@@ -101,7 +124,14 @@ class Player {
       };
       episode.batches.set(first, this.#fetch("/frames", { number: episode.number, first }).then(load));
     }
-    const image = (await episode.batches.get(first))[position - first];
+    return episode.batches.get(first);
+  }
+
+  async #picture(episode, position) {
+    const first = position - (position % episode.frames_a_request);
+    const image = (await this.#batch(episode, first))[position - first];
+    const next = first + episode.frames_a_request;
+    if (this.#playing && next < episode.times.length) this.#batch(episode, next);
     await image?.decode();
     return image;
   }
@@ -109,7 +139,8 @@ class Player {
   async #show(wanted) {
     const episode = this.#episode;
     if (!episode) return;
-    const position = (this.#position = Math.min(Math.max(wanted, 0), episode.times.length - 1));
+    const position = Math.min(Math.max(wanted, 0), episode.times.length - 1);
+    this.#position = position;
     const time = episode.times[position];
     const image = await this.#picture(episode, position);
     if (episode !== this.#episode || position !== this.#position) return;
@@ -119,9 +150,10 @@ class Player {
     [...$("gestures").children].forEach((item, n) => item.classList.toggle("current", n === current));
     $("scrubber").value = time;
     $("clock").textContent = `${(time / 1000).toFixed(2)} s, frame ${position + 1} of ${episode.times.length}`;
-    $("screen").width += 0; // Clears it, and its settings.
+    clearScreen();
     const pen = $("screen").getContext("2d");
-    pen.scale(Player.SCALE, Player.SCALE);
+    pen.scale(this.#scale, this.#scale);
+    pen.lineWidth = this.#lineWidth;
     pen.imageSmoothingEnabled = false;
     if (image) pen.drawImage(image, 0, 0);
     this.#drawTarget(pen, episode.gestures[current]?.target);
@@ -148,9 +180,9 @@ class Player {
       pen.stroke();
     }
     const [, x, y, buttons] = pointer[last];
-    Object.assign(pen, { globalAlpha: 1, lineWidth: 0.6, strokeStyle: "#fff", fillStyle: buttons & 7 ? "#e5262b" : "#1967d2" });
+    Object.assign(pen, { globalAlpha: 1, lineWidth: 0.6 * this.#lineWidth, strokeStyle: "#fff", fillStyle: buttons & 7 ? "#e5262b" : "#1967d2" });
     pen.beginPath();
-    pen.arc(x, y, 2.5, 0, 2 * Math.PI);
+    pen.arc(x, y, 2.5 * this.#lineWidth, 0, 2 * Math.PI);
     pen.fill();
     pen.stroke();
   }

@@ -1,0 +1,56 @@
+// The list's columns and filters, and the helpers that the other scripts share.
+
+const $ = (id) => document.getElementById(id);
+const address = (path, query) => `${path}${location.search}&${new URLSearchParams(query)}`;
+const formatCount = (number) => number.toLocaleString("en");
+const stateOf = (row) => (row.complete ? row.outcome : "incomplete");
+
+function whoMade({ demonstrator, source }) {
+  return demonstrator && demonstrator !== source ? `${demonstrator} (${source})` : source;
+}
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+// `value` is what a column sorts by, and null leaves the cell empty. `text` formats the value.
+// The widths are in style.css, in the same order.
+const COLUMNS = [
+  { name: "task", title: "Task", value: (row) => row.task, text: (task, row) => `${task} #${row.index}` },
+  { name: "words", title: "Instruction", value: (row) => row.instruction },
+  { name: "outcome", title: "Outcome", value: (row) => (row.discarded ? "discarded" : stateOf(row)) },
+  { name: "reward", title: "Reward", value: (row) => row.reward, text: (reward) => reward.toFixed(2) },
+  { name: "duration", title: "Time", value: (row) => row.duration, text: (time) => `${time.toFixed(1)} s` },
+  { name: "who", title: "By", value: whoMade },
+  { name: "mode", title: "Mode", value: (row) => row.data_mode },
+  { name: "verified", title: "Verified", value: (row) => row.verified, text: (ok) => (ok ? "yes" : "failed") },
+  { name: "lag", title: "Lag", value: (row) => row.lag, text: (lag) => `${lag.toFixed(2)} s` },
+  { name: "note", title: "Note", value: (row) => row.note },
+];
+
+// By the id of a filter's control: whether a row passes, given the control's value.
+const FILTERS = {
+  task: (row, task) => row.task === task,
+  who: (row, who) => whoMade(row) === who,
+  outcome: (row, outcome) => (outcome === "discarded" ? row.discarded : stateOf(row) === outcome),
+  mode: (row, mode) => (row.data_mode ?? "train") === mode,
+  verified: (row, verdict) => String(row.verified) === verdict,
+  lag: (row, seconds) => row.lag !== null && row.lag > Number(seconds),
+  search: (row, words) => `${row.instruction ?? ""} ${row.task} ${row.note ?? ""}`.toLowerCase().includes(words.toLowerCase()),
+};
+
+// Sorts rows by a column, up for a direction of 1 and down for -1. Empty cells come last.
+function sortedBy(rows, column, direction) {
+  const keys = rows.map((row) => {
+    const value = column.value(row);
+    return typeof value === "string" ? value.toLowerCase() : value;
+  });
+  const filled = rows.filter((row) => keys[row.number] !== null);
+  filled.sort((one, other) => {
+    const [first, second] = [keys[one.number], keys[other.number]];
+    return direction * ((first > second) - (first < second));
+  });
+  return filled.concat(rows.filter((row) => keys[row.number] === null));
+}
