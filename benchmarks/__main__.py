@@ -6,11 +6,12 @@ import tempfile
 from pathlib import Path
 
 import wobdemo
-from benchmarks import delays, reading, running
+from benchmarks import catalogue, delays, reading, running
 
 PAIRS = [
     reading.render, reading.load, reading.seek, running.steps, running.replay, delays.delay,
-    reading.summary, reading.start, reading.scale, running.session,
+    reading.summary, reading.start, reading.scale, running.session, running.jobs,
+    catalogue.ls_again, catalogue.view_again,
 ]  # fmt: skip
 
 by_name = {pair.__name__: pair for pair in PAIRS}

@@ -1,6 +1,7 @@
 """The browser runtime: steps, replay, and a long session."""
 
 import contextlib
+import shutil
 import statistics
 import subprocess
 
@@ -48,6 +49,16 @@ def replay(work):
     real_time = sum(episode.duration for episode in wobdemo.load(work / "paced"))
     (ours,) = medians(timed(WOBDEMO, "replay", work / "paced"), rounds=3)
     row("`replay` of human-paced episodes, whole process", "real time", ours, real_time, faster=5)
+
+
+def jobs(work):
+    """The same 400 episodes of ten tasks, by one process and by two."""
+    names = "click-button click-link click-tab choose-list drag-box enter-text focus-text"
+    names += " login-user copy-paste use-slider"
+    options = "--agent", "scripted", "--seed", 0, "-n", 400, "-o", work / "jobs"
+    pair = [timed(WOBDEMO, "record", *names.split(), *options, "--jobs", n) for n in (2, 1)]
+    row("`record --jobs 2`, whole process", "one job", *medians(*pair, rounds=1), faster=1.7)
+    shutil.rmtree(work / "jobs")
 
 
 def own_megabytes(process):

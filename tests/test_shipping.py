@@ -1,5 +1,6 @@
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import urllib.request
@@ -32,8 +33,9 @@ def test_the_kept_recording_of_format_1_opens_whole():
 
 
 @pytest.mark.browser
-def test_the_kept_recording_of_format_1_replays():
-    assert "1 match, 0 mismatch" in run("replay", ROOT / "tests/data/format-1").stdout
+def test_the_kept_recording_of_format_1_replays(tmp_path):
+    copy = shutil.copytree(ROOT / "tests/data/format-1", tmp_path / "r")  # Replay adds a mark.
+    assert "1 match, 0 mismatch" in run("replay", copy).stdout
 
 
 def test_version_and_completion():

@@ -4,6 +4,10 @@ import importlib
 
 TYPE_CHECKING = False  # Importing typing for this would slow every command's start.
 if TYPE_CHECKING:
+    from wobdemo.api.export import export
+    from wobdemo.api.record import record
+    from wobdemo.api.render import render
+    from wobdemo.api.replay import replay
     from wobdemo.core.episode import Episode
     from wobdemo.core.errors import RecordingWarning, WobdemoError
     from wobdemo.core.events import KeyEvent, PointerEvent
@@ -18,10 +22,14 @@ __all__ = [
     "PointerEvent",
     "RecordingWarning",
     "WobdemoError",
+    "export",
     "load",
+    "record",
+    "render",
+    "replay",
 ]
 
-_HOMES = {
+_MODULE_OF = {
     "Element": "core.gestures.gesture",
     "Episode": "core.episode",
     "Gesture": "core.gestures.gesture",
@@ -40,9 +48,9 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version("wobdemo")
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'wobdemo' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"wobdemo.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"wobdemo.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,7 +1,7 @@
 import pytest
 
 import wobdemo
-from tests.support import json_lines, run
+from tests.support import ROOT, json_lines, run
 from wobdemo.core.dom import Node
 
 
@@ -24,13 +24,13 @@ def test_tasks_take_turns_and_keep_what_replay_needs(tmp_path):
         ("scripted", "scripted", "success")
     }
     assert len(list(tmp_path.glob("my demos/wob.mini.EnterText-v0/*-*-*/server.fbs"))) == 1
-    opening, doms = episodes[2].start, episodes[2].doms()
-    assert (opening.time_limit_ms, opening.data_mode, len(opening.page_sha256)) == (
+    start, doms = episodes[2].start, episodes[2].doms()
+    assert (start.time_limit_ms, start.data_mode, len(start.page_sha256)) == (
         20000,
         "test",
         64,
     )
-    assert all([opening.browser, opening.miniwob, opening.epoch_ms])
+    assert all([start.browser, start.miniwob, start.epoch_ms])
     word = episodes[2].instruction.split('"')[1]
     values = [Node(dom).one("#tt").value for _, dom in doms]
     assert sorted(set(values)) == [word[:n] for n in range(len(word) + 1)]
@@ -46,9 +46,30 @@ def test_a_quota_resumes_and_skips_seeds_already_done(tmp_path):
 
 
 @pytest.mark.browser
-def test_a_quota_out_of_reach_ends(tmp_path):
-    arguments = "click-test", "--agent", "scripted", "--quota", 1, "--time-limit", 0.1
-    assert "out of reach" in run("record", *arguments, "-o", tmp_path, status=1).stderr
+def test_two_runs_at_once_fill_one_quota(background, tmp_path):
+    arguments = "record", "click-test", "--agent", "scripted", "--quota", 12, "--seed", 0
+    for command in [background(*arguments, "-o", tmp_path) for _ in range(2)]:
+        command.finish()
+    assert sorted(episode.seed for episode in wobdemo.load(tmp_path)) == list(range(12))
+
+
+@pytest.mark.browser
+def test_a_pattern_ends_with_a_table_and_verbose_tells_more(tmp_path):
+    done = scripted(tmp_path, "focus-*", "-n", 3, "-v")
+    assert [line.split() for line in done.stdout.splitlines()[:3]] == [
+        ["task", "episodes", "success"],
+        ["focus-text", "2", "2"],
+        ["focus-text-2", "1", "1"],
+    ]
+    assert "Began focus-text-2" in done.stderr
+    assert {episode.verified for episode in wobdemo.load(tmp_path)} == {None}
+
+
+@pytest.mark.browser
+def test_a_quota_out_of_reach_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr("wobdemo.sessions.plan._MAX_FAILURES_IN_A_ROW", 3)
+    with pytest.raises(wobdemo.WobdemoError, match="out of reach"):
+        wobdemo.record("click-test", tmp_path, agent="scripted", quota=1, time_limit=0.1)
 
 
 @pytest.mark.browser
@@ -70,7 +91,10 @@ def test_the_video_shows_this_session_alone(tmp_path):
     [
         (["clik-button"], 2, "Did you mean click-button"),
         (["gone.html"], 2, "gone.html: no such page"),
-        (["terminal", "--agent", "scripted"], 2, "no scripted solver for terminal"),
+        (["flight.AA", "--agent", "scripted"], 2, "no scripted solver for flight.AA"),
+        (["click-test", "--jobs", "2"], 2, "for an --agent"),
+        (["click-test", "--size", "200x200"], 2, "for your own pages"),
+        ([ROOT / "examples/sort-parcel.html", "--size", "2000x200"], 2, "1014x693"),
         (["click-test", "-o", __file__], 1, "a file, not a folder"),
         (["click-test", "-o", f"{__file__}/below"], 1, "--output"),
         (["click-test", "--agent", "scripted", "--vnc"], 2, "for a person"),

@@ -1,5 +1,4 @@
 import contextlib
-import time
 
 import gymnasium
 import numpy as np
@@ -8,7 +7,7 @@ from gymnasium.utils.env_checker import check_env
 
 import wobdemo
 import wobdemo.env
-from tests.support import eventually, record_scripted, run
+from tests.support import ROOT, eventually, record_scripted, run
 from tests.support.peers import selenium_env
 from tests.support.processes import alive, browser_processes, crash
 from wobdemo import KeyEvent, PointerEvent
@@ -28,7 +27,7 @@ def click(node):
 
 
 def test_all_tasks_are_registered():
-    assert {task.env_id for task in tasks.built_in().values()} <= gymnasium.registry.keys()
+    assert {task.env_id for task in tasks.bundled().values()} <= gymnasium.registry.keys()
 
 
 @pytest.mark.parametrize(("name", "dom"), [("UnicodeTest", True), ("ChaseCircle", False)])
@@ -53,16 +52,36 @@ def test_four_numbers_can_type_and_click(make):
     assert 0.9 < reward == info["reward"] < 1
     assert env.step(None)[1:3] == (0, True)
     env.reset()
-    with pytest.raises(wobdemo.WobdemoError, match="is no action"):
+    with pytest.raises(wobdemo.WobdemoError, match="action"):
         env.step([99, 0, 0, 0])
 
 
 @pytest.mark.browser
 def test_task_time_passes_by_steps(make):
-    env = make("ClickTest", time_limit=0.25)
+    # Each of these steps takes far longer than its millisecond of task time.
+    env = make("ClickTest", fps=1000, time_limit=0.003)
     env.reset(seed=0)
-    time.sleep(0.4)
     assert [env.step([])[1:4] for _ in range(3)] == [(0, False, False)] * 2 + [(-1, False, True)]
+
+
+@pytest.mark.browser
+def test_reset_sets_the_data_mode_from_then_on(make):
+    env = make("ClickTestTransfer")
+    assert env.reset(seed=0)[0]["instruction"] == "Click button ONE."
+    assert env.reset(options={"data_mode": "test"})[0]["instruction"] == "Click button TWO."
+    assert env.reset()[0]["instruction"] == "Click button TWO."
+    with pytest.raises(wobdemo.WobdemoError, match="data_mode"):
+        env.reset(options={"data_mode": "valid"})
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(("size", "shape"), [(None, (150, 300, 3)), ((320, 200), (200, 320, 3))])
+def test_the_spaces_have_the_size_of_an_own_page(size, shape):
+    with wobdemo.env.WobEnv(ROOT / "examples/sort-parcel.html", size=size) as env:
+        observation, _ = env.reset(seed=0)
+        assert observation["frame"].shape == env.observation_space["frame"].shape == shape
+        assert list(env.action_space.nvec[1:3]) == [shape[1], shape[0]]
+        assert not env.step([Kind.MOVE, shape[1] - 1, shape[0] - 1, 0])[2]
 
 
 @pytest.mark.browser

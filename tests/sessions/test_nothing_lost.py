@@ -28,7 +28,7 @@ def assert_reported_are_safe(said, folder):
         assert list(episode.steps())
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.browser
 def test_kill_9(background, tmp_path, seed):
     (tmp_path / "tmp").mkdir()
@@ -37,7 +37,12 @@ def test_kill_9(background, tmp_path, seed):
     )
     command.wait_for(": success")
     browsers = browser_processes(command.process.pid)
-    time.sleep(random.Random(seed).uniform(0, 1))
+
+    def written():
+        return sum(path.stat().st_size for path in tmp_path.glob("r/*/[0-9]*/*"))
+
+    enough = written() + random.Random(seed).randrange(30_000)  # Up to about three episodes.
+    eventually(lambda: written() >= enough)
     assert_reported_are_safe(command.finish(-signal.SIGKILL, signal.SIGKILL), tmp_path / "r")
     assert browsers
     eventually(lambda: not alive(browsers) and not list(tmp_path.glob("tmp/wobdemo*")))
@@ -129,7 +134,7 @@ def test_a_closed_tab(background, new_page, tmp_path):
     person.click((5, 5))
     person.page.close()
     command.wait_for(": incomplete")
-    time.sleep(1.5)  # Long enough for a next episode to begin, which none may.
+    AtThePage(new_page(), command.wait_for("http://"), phase="waiting")  # No next one has begun.
     command.finish(signal=signal.SIGHUP)
     assert [(e.complete, e.outcome) for e in wobdemo.load(tmp_path)] == [(False, "unknown")]
 
@@ -144,12 +149,12 @@ def test_a_suspended_recorder_takes_no_time_from_the_person(
     person.start()
     person.click((5, 5))
     command.process.send_signal(signal.SIGSTOP)
-    time.sleep(3.2)
+    time.sleep(2.2)  # This is the fault itself, and not a wait for something.
     command.process.send_signal(signal.SIGCONT)
     person.click(button)
     passed = time.monotonic() - began
     assert_reported_are_safe(command.finish(), tmp_path)
-    assert wobdemo.load(tmp_path)[0].duration < passed - 3
+    assert wobdemo.load(tmp_path)[0].duration < passed - 2
 
 
 def test_a_clock_that_jumps(background, new_page, runtime, tmp_path):

@@ -1,24 +1,120 @@
+"""The plan and its quota, alone and beside another session's."""
+
+import contextlib
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wobdemo
+from tests.support.recordings import write_episodes
 from wobdemo.core import tasks
 from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.sessions.plan import Plan
+from wobdemo.sessions.quota import Quota
 from wobdemo.sessions.recorder import SavedEpisode
+from wobdemo.sessions.workspace import Workspace
+
+TASKS = [tasks.by_name("click-button"), tasks.by_name("enter-text")]
+INDICES = itertools.count()
 
 
-def test_discarding_and_restoring_move_the_quota(tmp_path):
-    plan = Plan(
-        [tasks.by_name("click-test"), tasks.by_name("enter-text")], EpisodeSetup(5), quota=1
-    )
-    for index, (outcome, complete) in enumerate([("failure", True), ("unknown", False)]):
-        plan.add(SavedEpisode(tmp_path, index, "enter-text", 5, complete, outcome=outcome))
-    plan.add(SavedEpisode(tmp_path, 2, "click-test", 5, True, outcome="success"))
-    assert (plan.kept, plan.progress) == (2, (1, 2))
-    assert plan.next_turn()[0].name == "enter-text"
+@contextlib.contextmanager
+def planning(folder, quota, episodes=None, earlier=(), data_mode="train"):
+    with contextlib.closing(Workspace(folder)) as workspace:
+        shared = Quota(quota, data_mode, workspace)
+        shared.count_earlier(earlier, TASKS)
+        yield Plan(TASKS, EpisodeSetup(0, data_mode), episodes, shared)
 
-    for number in (1, 2, 2):  # Two windows may both send the same discard.
-        plan.mark(number, True)
-    assert (plan.kept, plan.progress) == (1, (0, 2))
-    assert plan.next_turn()[0].name == "click-test"
 
-    plan.mark(2, False)
-    plan.add(SavedEpisode(tmp_path, 3, "enter-text", 6, True, outcome="success"))
-    assert (plan.kept, plan.finished) == (3, True)
+def end(plan, turn, folder, outcome="success"):
+    name, seed = turn.task.name, turn.setup.seed
+    saved = SavedEpisode(folder, next(INDICES), name, seed, outcome != "unknown", outcome=outcome)
+    plan.end_turn(turn, saved)
+    return name, seed
+
+
+def test_discards_and_failed_verifications_move_the_quota(tmp_path):
+    with planning(tmp_path, quota=1) as plan:
+        for outcome in ("failure", "unknown", "success"):
+            end(plan, plan.next_turn(), tmp_path, outcome)
+        assert (plan.kept, plan.progress) == (2, (1, 2))
+
+        for number in (1, 2, 2):  # Two windows may both send the same discard.
+            plan.mark(number, True)
+        assert (plan.kept, plan.progress) == (1, (0, 2))
+
+        plan.mark(2, False)
+        assert end(plan, plan.next_turn(), tmp_path) == ("enter-text", 1)
+        assert (plan.kept, plan.finished) == (3, True)
+
+        plan.set_verified(plan.results[2], False)
+        assert end(plan, plan.next_turn(), tmp_path) == ("click-button", 2)
+        assert plan.finished
+
+
+def test_only_sound_successes_of_the_same_data_mode_count(tmp_path):
+    write_episodes(tmp_path / "r", [1, -1, 1])
+    wobdemo.load(tmp_path)[2].mark(verified=False)
+    with planning(tmp_path, 2, earlier=wobdemo.load(tmp_path)) as plan:
+        assert (plan.progress, plan.next_turn().setup.seed) == ((1, 4), 3)
+    with planning(tmp_path, 2, earlier=wobdemo.load(tmp_path), data_mode="test") as plan:
+        assert (plan.progress, plan.next_turn().setup.seed) == ((0, 4), 0)
+
+
+def test_two_sessions_share_one_quota_and_no_seed(tmp_path):
+    with planning(tmp_path, quota=2) as first:
+        done = [end(first, first.next_turn(), tmp_path, "failure")]
+        with planning(tmp_path, quota=2) as second:
+            turns = [(plan, plan.next_turn()) for plan in (second, first, second, first)]
+            assert first.next_turn() is second.next_turn() is None
+            done += [end(plan, turn, tmp_path) for plan, turn in turns[:-1]]
+            assert not first.finished
+            done.append(end(*turns[-1], tmp_path))
+            second.quota.refresh()
+            assert (first.finished, second.finished) == (True, True)
+    assert len(set(done)) == 5
+    assert [path.stat().st_size for path in (tmp_path / ".sessions").iterdir()] == [0]
+
+
+def test_the_claims_of_a_session_that_has_ended_are_made_good(tmp_path):
+    with planning(tmp_path, quota=1) as first:
+        with planning(tmp_path, quota=1) as second:
+            second.next_turn(), second.next_turn()
+            assert first.next_turn() is None
+        assert first.next_turn().setup.seed == 1
+
+
+@given(
+    failing=st.sets(st.tuples(st.sampled_from([t.name for t in TASKS]), st.integers(0, 6))),
+    quota=st.integers(1, 4),
+    episodes=st.none() | st.integers(1, 9),
+    at_once=st.integers(2, 6),
+    random=st.randoms(),
+)
+def test_turns_are_the_same_however_many_are_out_at_once(
+    tmp_path_factory, failing, quota, episodes, at_once, random
+):
+    def turns_taken(most_out):
+        folder, out, done = tmp_path_factory.mktemp("plan"), [], []
+        with planning(folder, quota, episodes) as plan:
+            while not plan.finished:
+                out += itertools.islice(iter(plan.next_turn, None), most_out - len(out))
+                turn = out.pop(random.randrange(len(out)))
+                fails = (turn.task.name, turn.setup.seed) in failing
+                done.append(end(plan, turn, folder, "failure" if fails else "success"))
+        assert not out
+        return sorted(done)
+
+    assert turns_taken(at_once) == turns_taken(1)
+
+
+def test_an_agent_that_keeps_failing_is_stopped(tmp_path):
+    with planning(tmp_path, quota=1) as plan:
+        for _ in range(198):
+            end(plan, plan.next_turn(), tmp_path, "failure")
+        plan.stop_after_repeated_failures("click-button")
+        end(plan, plan.next_turn(), tmp_path, "failure")
+        with pytest.raises(wobdemo.WobdemoError, match="click-button 100 times in a row"):
+            plan.stop_after_repeated_failures("click-button")

@@ -1,18 +1,37 @@
+"""`wobdemo record`."""
+
 from __future__ import annotations
 
+import re
+import shlex
+from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from wobdemo.cli import options
+from wobdemo.cli.printing import out, out_table
+from wobdemo.core.wording import count
+
+if TYPE_CHECKING:
+    from wobdemo.sessions.recorder import SavedEpisode
+
+
+def _parse_size(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d{1,6})[xX](\d{1,6})", text)
+    if not match:
+        raise click.BadParameter("write it like 160x400.")
+    return int(match[1]), int(match[2])
 
 
 @click.command("record")
-@click.argument("envs", metavar="ENV...", nargs=-1, required=True)
+@click.argument("tasks", metavar="TASK...", nargs=-1, required=True)
 @options.fps("At most this many frames are stored a second, plus one before each press or key.")
 @options.output_folder
-@click.option("-n", "--episodes", type=click.IntRange(1), help="Stop after this many episodes.")
+@click.option("-n", "--episodes", type=options.Integer(1), help="Stop after this many episodes.")
 @click.option(
     "--duration",
     type=options.Number(0, min_open=True),
@@ -21,13 +40,13 @@ from wobdemo.cli import options
 )
 @click.option(
     "--quota",
-    type=click.IntRange(1),
+    type=options.Integer(1),
     metavar="N",
     help="Go on until the folder holds N successes of each task.",
 )
 @click.option(
     "--seed",
-    type=click.IntRange(0, 1 << 52),
+    type=options.SEED,
     help="Each task's first seed; the next ones count up.  [default: random]",
 )
 @click.option(
@@ -43,6 +62,12 @@ from wobdemo.cli import options
     show_default=True,
     help="The distribution, for tasks that have two.",
 )
+@click.option(
+    "--size",
+    metavar="WxH",
+    callback=_parse_size,
+    help="The size of your own pages.  [default: each page's own]",
+)
 @click.option("--demonstrator", metavar="NAME", help="The name to store with each episode.")
 @click.option(
     "--agent",
@@ -50,6 +75,15 @@ from wobdemo.cli import options
     help="Record the built-in solvers, or your own policy, in place of a person.",
 )
 @click.option("--real-time", is_flag=True, help="Hold an agent to real time.")
+@options.jobs("The number of local processes for an agent.")
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Run an agent on this Dask cluster, with shared storage."
+)
+@click.option(
+    "--verify/--no-verify",
+    default=None,
+    help="Prove each episode by replay.  [default: for a person, and not for an agent]",
+)
 @click.option(
     "--encoding",
     type=click.Choice(["zlib", "raw"], case_sensitive=False),
@@ -83,12 +117,47 @@ from wobdemo.cli import options
 @click.option(
     "--remote-password", metavar="TEXT", help="That runtime's password.  [default: openai]"
 )
-def command(**given: Any) -> None:
+def command(tasks: tuple[str, ...], output: Path, video: Path | None, **settings: Any) -> None:
     """Record demonstrations.
 
-    ENV is a task (wob.mini.ClickButton-v0, ClickButton, click-button or miniwob/click-button-v1)
-    or the path of your own MiniWoB-style .html page. Several take turns.
+    TASK is a name (click-button, ClickButton, wob.mini.ClickButton-v0 or miniwob/click-button-v1),
+    a pattern such as 'click-*', all, or the path of your own .html page. Several take turns.
     """
-    from wobdemo.cli.record_run import Request, run
+    from wobdemo.api.record import record
+    from wobdemo.api.render import render
+    from wobdemo.cli.render import print_result
+    from wobdemo.outputs.video.ffmpeg import check_name
 
-    run(Request(**given))
+    if video:
+        check_name(video)
+    output = output.expanduser().absolute()
+    saved: list[SavedEpisode] = []
+    try:
+        episodes = record(tasks, output, on_address=out, on_episode=saved.append, **settings)
+    finally:
+        if saved:
+            _print_totals(saved, output)
+    if not saved and episodes.finished:
+        out(f"{output} already holds {count(settings['quota'], 'success')} of each task.")
+    elif not saved:
+        out("Nothing was recorded.")
+    elif video and episodes:
+        print_result(render(episodes, video, fps=settings["fps"]))
+
+
+def _print_totals(saved: list[SavedEpisode], output: Path) -> None:
+    by_task: dict[str, Counter[str]] = defaultdict(Counter)
+    for episode in saved:
+        by_task[episode.task][episode.state] += 1
+    totals = sum(by_task.values(), Counter())
+    states = [state for state, _ in totals.most_common()]
+    rows = [
+        [task, counts.total(), *(counts[state] for state in states)]
+        for task, counts in sorted(by_task.items())
+    ]
+    out_table([["task", "episodes", *states], *rows])
+    parts = ", ".join(f"{totals[state]} {state}" for state in states)
+    verified = sum(episode.verified is True for episode in saved)
+    proof = f" {verified} verified by replay." if verified else ""
+    out(f"Recorded {count(len(saved), 'episode')} in {output}: {parts}.{proof}")
+    out(f"To see them: wobdemo render {shlex.quote(str(output))}")

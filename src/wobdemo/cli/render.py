@@ -13,8 +13,6 @@ from wobdemo.core.wording import count
 
 if TYPE_CHECKING:
     from wobdemo.api.render import RenderResult
-    from wobdemo.core.episode import Episode
-    from wobdemo.outputs.video.render import Style
     from wobdemo.storage.filters import Filters
 
 
@@ -65,9 +63,3 @@ def print_result(result: RenderResult) -> None:
     say(f"Rendered {count(result.episodes, 'episode')}: {result.duration:.1f} s of video.")
     for file in result.files:
         out(str(file))
-
-
-def write(episodes: list[Episode], output: Path, style: Style) -> None:
-    from wobdemo.api.render import render
-
-    print_result(render(episodes, output, fps=style.fps))

@@ -45,6 +45,8 @@ class EpisodeStart(NamedTuple):
     """True if input went through a network, and so reached the task a little after its time."""
     size: Size = MINIWOB_SIZE
     """The size at which the page is shown."""
+    fps: float | None = None
+    """The rate at which frames were stored. Only a recording knows it."""
 
     def to_json(self) -> dict[str, Any]:
         """The known fields. The size is left out if it is MiniWoB's usual one."""

@@ -1,4 +1,4 @@
-"""What goes wrong. Each message names the thing, the cause and the remedy."""
+"""Errors and warnings. Each message names the thing, the cause and the remedy."""
 
 import contextlib
 import warnings
@@ -19,14 +19,16 @@ class RuntimeLost(WobdemoError):
 
 
 class RecordingWarning(UserWarning):
-    """Part of the data could not be read; the rest is given."""
+    """Part of the stored data could not be read, or is damaged. The rest is given."""
 
 
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 def warn(message: str) -> None:
-    if (collected := _collected.get()) is None:
+    """Gives a RecordingWarning, unless this thread is within `collecting_warnings`."""
+    collected = _collected.get()
+    if collected is None:
         warnings.warn(message, RecordingWarning, stacklevel=2)
     else:
         collected.append(message)
@@ -34,7 +36,7 @@ def warn(message: str) -> None:
 
 @contextlib.contextmanager
 def collecting_warnings() -> Iterator[list[str]]:
-    """Gathers this thread's warnings instead. `warnings.catch_warnings` would take all threads'."""
+    """Gathers this thread's warnings in a list. `warnings.catch_warnings` takes every thread's."""
     collected: list[str] = []
     token = _collected.set(collected)
     try:
@@ -46,3 +48,13 @@ def collecting_warnings() -> Iterator[list[str]]:
 def cause_of(error: BaseException) -> str:
     """An error's own words, without the errno and path that OSError adds."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+def describe_exception(error: Exception) -> str:
+    """Such as " at agent.py, line 3: KeyError: 'x'", for an error in code that we called."""
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    theirs = [frame for frame in frames if "importlib" not in frame.filename]
+    where = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
+    return f"{where}: {type(error).__name__}: {error}"

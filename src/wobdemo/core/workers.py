@@ -1,77 +1,153 @@
-"""Runs shards in order: here, on local cores, or on a Dask cluster."""
+"""Maps a function over items: in this process, on local cores, or on a Dask cluster.
+
+A lost worker's items are done again, so the function must be safe to run twice on one item.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import multiprocessing
+import itertools
+import logging
 import os
 import signal
+import tempfile
 import threading
-from collections import deque
+import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import Any
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any, Protocol
 
 from wobdemo.core import extras
-from wobdemo.core.errors import WobdemoError
+from wobdemo.core.errors import UsageError, WobdemoError
+
+log = logging.getLogger(__name__)
 
 Work = Callable[[Any], Any]
 Mapper = Callable[[Work, Iterable[Any]], Iterator[Any]]
-_WORKER_WAIT_SECONDS = 120
+_CLUSTER_WAIT_SECONDS = 120
+_MAX_LOSSES_IN_A_ROW = 3
 
 
-def workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Mapper]:
-    if scheduler:
-        return _cluster(scheduler)
-    return _local_cores(jobs) if jobs > 1 else contextlib.nullcontext(map)
-
-
-def _in_order(submit: Callable[[Work, Any], Any], window: Callable[[], int]) -> Mapper:
-    """Only a few shards are ever in memory, however long the corpus."""
-
-    def run(work: Work, shards: Iterable[Any]) -> Iterator[Any]:
-        pending: deque[Any] = deque()
-        for shard in shards:
-            pending.append(submit(work, shard))
-            while len(pending) > window():
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-
-    return run
+def check_workers(jobs: int, scheduler: str | None) -> None:
+    if jobs < 1:
+        raise UsageError(f"jobs must be 1 or more, not {jobs}.")
+    if scheduler and jobs > 1:
+        raise UsageError("--jobs is for local cores, and --scheduler for a cluster. Give one.")
 
 
 @contextlib.contextmanager
-def _local_cores(jobs: int) -> Iterator[Mapper]:
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _become_worker)
-    try:
-        yield _in_order(pool.submit, lambda: 2 * jobs)
-    except BaseException as error:
-        for process in set(multiprocessing.active_children()) - others:
-            process.kill()
-        if isinstance(error, BrokenExecutor):
-            raise WobdemoError(
-                "A worker process was killed. Try again with fewer --jobs."
-            ) from None
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
+def workers(jobs: int, scheduler: str | None, in_order: bool = True) -> Iterator[Mapper]:
+    """Gives a function like `map`, which takes only a few items ahead of its results."""
+    if jobs == 1 and not scheduler:
+        yield map
+        return
+    with _cluster(scheduler) if scheduler else _local_pool(jobs) as pool:
+        yield lambda work, items: _map(pool, work, iter(items), in_order)
 
 
-def _become_worker() -> None:
+class _Pool(Protocol):
+    def worker_count(self) -> int: ...
+
+    def submit(self, work: Work, item: Any) -> Future[Any]: ...
+
+
+def _map(pool: _Pool, work: Work, items: Iterator[Any], in_order: bool) -> Iterator[Any]:
+    pending: list[tuple[Future[Any], Any]] = []
+    losses = 0
+    while True:
+        for item in itertools.islice(items, max(0, 2 * pool.worker_count() - len(pending))):
+            pending.append((pool.submit(work, item), item))
+        if not pending:
+            return
+        futures = [future for future, _ in pending]
+        done = wait(futures[:1] if in_order else futures, return_when=FIRST_COMPLETED).done
+        if any(map(_was_lost, done)):
+            losses += 1
+            if losses >= _MAX_LOSSES_IN_A_ROW:
+                raise WobdemoError("Worker processes keep dying. Try again with fewer --jobs.")
+            log.info("A worker process was lost. Its share is being done again.")
+            wait(futures)  # One loss stops every local worker.
+            pending = [
+                (pool.submit(work, item) if _was_lost(future) else future, item)
+                for future, item in pending
+            ]
+            continue
+        losses = 0
+        pending = [entry for entry in pending if entry[0] not in done]
+        yield from (future.result() for future in done)
+
+
+def _was_lost(future: Future[Any]) -> bool:
+    return isinstance(future.exception(), BrokenExecutor)
+
+
+class _LocalPool:
+    """loky, unlike multiprocessing, needs no `__main__` guard and takes a notebook's functions."""
+
+    def __init__(self, jobs: int, temp_folder: str) -> None:
+        self._jobs, self._temp_folder = jobs, temp_folder
+        self.executor = self._new_executor()
+
+    def worker_count(self) -> int:
+        return self._jobs
+
+    def submit(self, work: Work, item: Any) -> Future[Any]:
+        try:
+            future: Future[Any] = self.executor.submit(work, item)
+        except BrokenExecutor:
+            self.executor = self._new_executor()
+            future = self.executor.submit(work, item)
+        return future
+
+    def _new_executor(self) -> Any:
+        import loky
+
+        return loky.ProcessPoolExecutor(
+            self._jobs, initializer=_become_worker, initargs=(os.getpid(), self._temp_folder)
+        )
+
+
+@contextlib.contextmanager
+def _local_pool(jobs: int) -> Iterator[_Pool]:
+    # A worker that is killed cannot remove its temporary files, so they all go in one folder.
+    with tempfile.TemporaryDirectory(prefix="wobdemo-", ignore_cleanup_errors=True) as folder:
+        pool = _LocalPool(jobs, folder)
+        try:
+            yield pool
+        except BaseException:
+            pool.executor.shutdown(kill_workers=True)
+            raise
+        pool.executor.shutdown()
+
+
+def _become_worker(parent: int, temp_folder: str) -> None:
+    tempfile.tempdir = temp_folder
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
 
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+    def exit_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
 
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+class _ClusterPool:
+    """The scheduler itself gives a lost worker's items to another."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._executor = client, client.get_executor(pure=False)
+
+    def worker_count(self) -> int:
+        return max(1, int(sum(self._client.nthreads().values())))
+
+    def submit(self, work: Work, item: Any) -> Future[Any]:
+        future: Future[Any] = self._executor.submit(work, item)
+        return future
 
 
 @contextlib.contextmanager
-def _cluster(address: str) -> Iterator[Mapper]:
+def _cluster(address: str) -> Iterator[_Pool]:
     extras.require("dask")
     import distributed
 
@@ -82,18 +158,14 @@ def _cluster(address: str) -> Iterator[Mapper]:
             f"No Dask scheduler answers at {address}: {error}. Check the address, which looks like"
             " tcp://host:8786."
         ) from None
-
-    def submit(work: Work, shard: Any) -> Any:
-        return client.submit(work, shard, pure=False)
-
     with client:
         try:
-            client.wait_for_workers(1, _WORKER_WAIT_SECONDS)
-            yield _in_order(submit, lambda: 2 * max(1, sum(client.nthreads().values())))
+            client.wait_for_workers(1, _CLUSTER_WAIT_SECONDS)
+            yield _ClusterPool(client)
         except (WobdemoError, BrokenPipeError):
             raise
         except Exception as error:
             raise WobdemoError(
-                f"The cluster at {address} failed: {type(error).__name__}: {error}. It needs"
-                " workers with this version of wobdemo[parquet], which see input and output."
+                f"The cluster at {address} failed: {type(error).__name__}: {error}. Its workers"
+                " need this version of wobdemo with the same extras, and must see the same files."
             ) from None

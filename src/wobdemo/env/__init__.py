@@ -10,5 +10,5 @@ from wobdemo.env.recording import RecordEpisodes
 
 __all__ = ["KEYS", "Kind", "RecordEpisodes", "WobEnv", "to_miniwob_actions"]
 
-for _task in tasks.built_in().values():
+for _task in tasks.bundled().values():
     gymnasium.register(_task.env_id, "wobdemo.env:WobEnv", kwargs={"task": _task.name})

@@ -15,10 +15,11 @@ from wobdemo.core import tasks
 from wobdemo.core.actions import action_limits
 from wobdemo.core.episode_info import EpisodeSetup, outcome_of
 from wobdemo.core.errors import RuntimeLost, UsageError
-from wobdemo.core.screen import Frame, checked_size
+from wobdemo.core.screen import Frame
 from wobdemo.env.spaces import AnyText, Tree
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.sessions.episode_run import EpisodeRun
+from wobdemo.sessions.own_pages import with_size
 from wobdemo.sessions.recorder import Recorder
 from wobdemo.sessions.stepper import Stepper
 
@@ -72,7 +73,9 @@ class WobEnv(gymnasium.Env[Observation, Any]):
 
         time_limit_ms = math.ceil(time_limit * 1000) if time_limit else None
         setup = EpisodeSetup(0, _checked_data_mode(data_mode), time_limit_ms)
-        page_size = self._task.size or (size and checked_size(size))
+        if size:
+            (self._task,) = with_size([self._task], size)
+        page_size = self._task.size
         if not page_size:
             # The spaces need the size, and only the browser can measure it.
             with contextlib.closing(BrowserRuntime()) as runtime:

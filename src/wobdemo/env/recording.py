@@ -10,6 +10,7 @@ import gymnasium
 
 from wobdemo.core.errors import UsageError
 from wobdemo.env.environment import WobEnv
+from wobdemo.sessions.own_pages import name_own_pages
 from wobdemo.sessions.recorder import Recorder, check_destination
 
 
@@ -17,6 +18,15 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Reco
     """From the next reset on, writes each episode into `folder`, with the source "agent".
 
     What is stored is what the task showed and got, whatever other wrappers make of it.
+
+    Args:
+        env: One of wobdemo's environments, with or without other wrappers.
+        folder: Where to record. It is created if need be.
+        demonstrator: The name to store with each episode.
+
+    Raises:
+        WobdemoError: If `env` is another library's, is already being recorded, or `folder` cannot
+            be written to.
     """
 
     def __init__(
@@ -34,4 +44,5 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Reco
             raise UsageError("RecordEpisodes wraps one of wobdemo's environments, once.")
         output = Path(folder).expanduser().absolute()
         check_destination(output)
+        (inner._task,) = name_own_pages([inner._task], output)
         inner._recorder = Recorder(output, "agent", demonstrator, inner._fps)

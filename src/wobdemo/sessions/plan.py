@@ -4,49 +4,56 @@ from __future__ import annotations
 
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from wobdemo.core.episode import Episode
 from wobdemo.core.episode_info import EpisodeSetup
+from wobdemo.core.errors import WobdemoError
 from wobdemo.core.tasks import Task
+from wobdemo.sessions.quota import Quota
 from wobdemo.sessions.recorder import SavedEpisode
+
+_MAX_FAILURES_IN_A_ROW = 100
+
+
+class Turn(NamedTuple):
+    """One episode that is to be recorded."""
+
+    task: Task
+    setup: EpisodeSetup
 
 
 class Plan:
+    """The tasks take turns, and each one's seeds count up from the setup's.
+
+    Several turns may be out at once. They are the same turns as if they were done one by one.
+    """
+
     def __init__(
         self,
         tasks: Sequence[Task],
         setup: EpisodeSetup,
         episodes: int | None = None,
-        quota: int | None = None,
-        earlier: Iterable[Episode] = (),
+        quota: Quota | None = None,
     ) -> None:
-        """Each task's seeds count up from `setup.seed`. `earlier` episodes count toward `quota`."""
-        self.tasks = list(tasks)
+        self.tasks, self.quota = list(tasks), quota
         self.results: list[SavedEpisode] = []
         self.kept = 0
         """How many results are complete and not discarded."""
-        self._setup, self._episodes, self._quota = setup, episodes, quota
-        self._turn = 0
+        self.on_saved: Callable[[SavedEpisode], object] = lambda _: None
+        self._setup, self._episodes = setup, episodes
+        self._next_task = 0
         self._next_seed = {task.name: setup.seed for task in tasks}
-        self._successes: Counter[str] = Counter()
-        self._seeds_done: set[tuple[str, int | None]] = set()
-        for episode in earlier:
-            if episode.complete:
-                self._successes[episode.task] += episode.outcome == "success"
-                self._seeds_done.add((episode.task, episode.seed))
-
-    @property
-    def needs_successes(self) -> bool:
-        return self._quota is not None and self._episodes is None
+        self._open_turns = 0
+        self._failures_in_a_row: Counter[str] = Counter()
 
     @property
     def progress(self) -> tuple[int, int | None]:
         """How many episodes count so far, and how many are wanted."""
-        if self._quota is None:
+        if self.quota is None:
             return self.kept, self._episodes
-        done = sum(min(self._quota, self._successes[name]) for name in self._next_seed)
-        return done, self._quota * len(self._next_seed)
+        done = sum(map(self.quota.successes, self._next_seed))
+        return done, self.quota.wanted * len(self._next_seed)
 
     @property
     def finished(self) -> bool:
@@ -54,32 +61,64 @@ class Plan:
         enough_episodes = self._episodes is not None and self.kept >= self._episodes
         return enough_episodes or (goal is not None and done >= goal)
 
-    def next_turn(self) -> tuple[Task, EpisodeSetup]:
-        while True:
-            task = self.tasks[self._turn % len(self.tasks)]
-            self._turn += 1
-            if self._quota is None or self._successes[task.name] < self._quota:
-                break
-        seed = self._next_seed[task.name]
-        while (task.name, seed) in self._seeds_done:
-            seed += 1
-        self._next_seed[task.name] = seed + 1
-        return task, self._setup._replace(seed=seed)
+    def next_turn(self) -> Turn | None:
+        """None if nothing more is needed, unless a turn that is still out fails."""
+        if self._episodes is not None and self.kept + self._open_turns >= self._episodes:
+            return None
+        for _ in self.tasks:
+            task = self.tasks[self._next_task]
+            seed: int | None = self._next_seed[task.name]
+            if self.quota:
+                seed = self.quota.claim(task.name, self._next_seed[task.name])
+                undecided = seed is None and self.quota.successes(task.name) < self.quota.wanted
+                if undecided and self._episodes is not None:
+                    return None  # Going on would give its share of the episodes to another task.
+            self._next_task = (self._next_task + 1) % len(self.tasks)
+            if seed is not None:
+                self._next_seed[task.name] = seed + 1
+                self._open_turns += 1
+                return Turn(task, self._setup._replace(seed=seed))
+        return None
 
-    def add(self, result: SavedEpisode) -> None:
-        self.results.append(result)
-        self._count(result, 1)
+    def end_turn(self, turn: Turn, saved: SavedEpisode | None) -> None:
+        """`saved` is None if the turn left nothing on disk."""
+        self._open_turns -= 1
+        if saved:
+            self.results.append(saved)
+            self.kept += saved.complete
+            failures = self._failures_in_a_row
+            failures[saved.task] = 0 if saved.state == "success" else failures[saved.task] + 1
+        if self.quota:
+            self.quota.report(turn.task.name, turn.setup.seed, saved)
+        if saved:
+            self.on_saved(saved)
 
     def mark(self, number: int, discarded: bool) -> None:
-        result = self.results[number]
-        if result.discarded != discarded:
-            result.mark(discarded)
-            self._count(result, -1 if discarded else 1)
+        """Discards or restores one of the results."""
+        saved = self.results[number]
+        if saved.discarded != discarded:
+            saved.mark(discarded)
+            if saved.complete:
+                self.kept += -1 if discarded else 1
+            self._recount(saved)
 
-    def _count(self, result: SavedEpisode, change: int) -> None:
-        if result.complete:
-            self.kept += change
-            self._successes[result.task] += change * (result.outcome == "success")
+    def set_verified(self, saved: SavedEpisode, verified: bool | None) -> None:
+        saved.verified = verified
+        if verified is False:
+            self._recount(saved)
+
+    def stop_after_repeated_failures(self, task: str) -> None:
+        """An agent that never succeeds would fill the disk on its way to a quota."""
+        endless = self.quota is not None and self._episodes is None
+        if endless and self._failures_in_a_row[task] >= _MAX_FAILURES_IN_A_ROW:
+            raise WobdemoError(
+                f"The agent failed {task} {_MAX_FAILURES_IN_A_ROW} times in a row, so the quota is"
+                " out of reach. Fix the agent, or use --episodes in place of --quota."
+            )
+
+    def _recount(self, saved: SavedEpisode) -> None:
+        if self.quota:
+            self.quota.report(saved.task, None, saved)
 
 
 def random_seed() -> int:

@@ -1,4 +1,4 @@
-"""Gives each take its place in the output folder, and closes it whole or as incomplete."""
+"""Gives each episode its place in the output folder, and saves it as complete or incomplete."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from pathlib import Path
 
 from wobdemo.core.episode_info import EpisodeStart, Outcome, Source, outcome_of
 from wobdemo.core.errors import RuntimeLost, WobdemoError, cause_of
+from wobdemo.core.screen import Size
 from wobdemo.core.tasks import Task
 from wobdemo.protocols.rfb.wire import Encoding
 from wobdemo.runtimes import Runtime
@@ -26,9 +27,9 @@ from wobdemo.storage.fbs.writer import RecordingWriter
 MIN_FREE_BYTES = 5 << 20
 
 
-@dataclass
+@dataclass(slots=True)
 class SavedEpisode:
-    """An episode that is on the disk."""
+    """What a session remembers of an episode that it has written to disk."""
 
     folder: Path
     index: int
@@ -38,6 +39,16 @@ class SavedEpisode:
     reward: float | None = None
     outcome: Outcome = "unknown"
     discarded: bool = False
+    verified: bool | None = None
+
+    @property
+    def state(self) -> str:
+        """Its outcome, unless it is discarded, is incomplete or failed verification."""
+        if self.discarded:
+            return "discarded"
+        if self.verified is False:
+            return "failed verification"
+        return self.outcome if self.complete else "incomplete"
 
     def mark(self, discarded: bool) -> None:
         try:
@@ -45,12 +56,14 @@ class SavedEpisode:
         except OSError as error:
             raise WobdemoError(
                 f"{self.folder}: the mark cannot be saved: {cause_of(error)}."
-                " Mend that, and set it in `wobdemo view`."
+                " Fix that, and set the mark in `wobdemo view`."
             ) from None
         self.discarded = discarded
 
 
 class Recorder:
+    """Keeps one recording open for each task and size."""
+
     def __init__(
         self,
         output: Path,
@@ -60,39 +73,43 @@ class Recorder:
         encoding: Encoding = Encoding.ZLIB,
     ) -> None:
         self.output = output
-        self.folders: list[Path] = []
         self._source, self._demonstrator = source, demonstrator
         self._fps, self._encoding = fps, encoding
         self._id = secrets.token_hex(4)
         self._numbers = itertools.count()
-        self._writers: dict[str, RecordingWriter] = {}
+        self._writers: dict[tuple[str, Size], RecordingWriter] = {}
 
-    def start(self, runtime: Runtime, task: Task, opening: EpisodeStart) -> EpisodeRun:
-        if task.name not in self._writers:
+    def start(self, runtime: Runtime, task: Task, start: EpisodeStart) -> EpisodeRun:
+        """Records an episode that the runtime has just begun."""
+        key = task.name, start.size
+        if key not in self._writers:
             name = f"{int(time.time())}-{self._id}-{next(self._numbers)}"
             manifest = Manifest(task.name, self._source, self._demonstrator)
             folder = self.output / task.env_id / name
-            self._writers[task.name] = RecordingWriter(folder, manifest, self._encoding, self._fps)
-        return EpisodeRun(runtime, task, opening, self._writers[task.name], self._fps)
+            self._writers[key] = RecordingWriter(folder, manifest, self._encoding, self._fps)
+        return EpisodeRun(runtime, task, start, self._writers[key], self._fps)
 
-    def finish(self, take: EpisodeRun, counts: bool = True) -> SavedEpisode | None:
-        """Without an end, or unless it `counts`, the episode stays incomplete."""
-        writer = self._writers.get(take.task.name)
-        if not take.started or writer is None:
+    def finish(self, run: EpisodeRun, counts: bool = True) -> SavedEpisode | None:
+        """Saves the episode, or returns None if nothing of it was stored.
+
+        It is complete only if it has a result, and that result `counts`.
+        """
+        key = run.task.name, run.start.size
+        writer = self._writers.get(key)
+        if not run.started or writer is None:
             return None
-        if writer.index == 0:
-            self.folders.append(writer.folder)
-        result = SavedEpisode(writer.folder, writer.index, take.task.name, take.start.seed, False)
-        if not (take.result and counts):
-            writer.reach(take.time_ms)
-            self._writers.pop(take.task.name).close()
-            return result
-        ending = take.result._replace(time_ms=max(take.time_ms, take.result.time_ms))
-        with contextlib.suppress(RuntimeLost):  # The reward is in hand, and worth more than this.
-            writer.dom(ending.time_ms, take.dom())
-        writer.end(ending, take.worst_lag_ms)
-        outcome = outcome_of(take.task.name, ending.reward, ending.raw_reward)
-        return replace(result, complete=True, reward=ending.reward, outcome=outcome)
+        saved = SavedEpisode(writer.folder, writer.index, run.task.name, run.start.seed, False)
+        if not (run.result and counts):
+            # An episode without an end must be the last of its recording.
+            writer.reach(run.time_ms)
+            self._writers.pop(key).close()
+            return saved
+        result = run.result._replace(time_ms=max(run.time_ms, run.result.time_ms))
+        with contextlib.suppress(RuntimeLost):  # The reward is worth keeping without the last DOM.
+            writer.dom(result.time_ms, run.dom())
+        writer.end(result, run.worst_lag_ms)
+        outcome = outcome_of(run.task.name, result.reward, result.raw_reward)
+        return replace(saved, complete=True, reward=result.reward, outcome=outcome)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -101,17 +118,22 @@ class Recorder:
             yield
         except OSError as error:
             self.close(failed=True)
-            raise WobdemoError(
-                f"{self.output}: cannot be written to: {cause_of(error)}. Every episode reported as"
-                " finished is safe. Make room there, or choose another folder with --output."
-            ) from None
+            raise write_error(self.output, error) from None
 
     def close(self, failed: bool = False) -> None:
         while self._writers:
             self._writers.popitem()[1].close(failed)
 
 
+def write_error(output: Path, error: OSError) -> WobdemoError:
+    return WobdemoError(
+        f"{output}: cannot be written to: {cause_of(error)}. Every episode reported as finished is"
+        " safe. Make room there, or choose another folder with --output."
+    )
+
+
 def check_destination(output: Path) -> None:
+    """Creates the folder, and raises WobdemoError unless episodes can be written into it."""
     remedy = "Choose another folder with --output or WOBDEMO_DIR."
     try:
         output.mkdir(parents=True, exist_ok=True)
@@ -124,6 +146,6 @@ def check_destination(output: Path) -> None:
         raise WobdemoError(f"{output}: cannot be written to: {cause_of(error)}. {remedy}") from None
     if free < MIN_FREE_BYTES:
         raise WobdemoError(f"{output}: its disk has only {free >> 10} kB free. {remedy}")
-    for folder in output.glob("wob.mini.*"):
+    for folder in output.glob("wob.*"):
         if not os.access(folder, os.W_OK | os.X_OK):
             raise WobdemoError(f"{folder}: cannot be written to: Permission denied. {remedy}")

@@ -1,35 +1,39 @@
-"""Joins a demonstrator to a runtime, episode after episode."""
+"""Records a demonstrator on one runtime, episode after episode."""
 
 from __future__ import annotations
 
+import logging
 import math
 import time
-from collections import Counter
-from collections.abc import Callable
 from typing import Protocol
 
-from wobdemo.core.episode_info import EpisodeSetup, Source
-from wobdemo.core.errors import RuntimeLost, WobdemoError
-from wobdemo.core.tasks import Task
+from wobdemo.core.episode_info import EpisodeStart, Source
+from wobdemo.core.errors import RuntimeLost
 from wobdemo.runtimes import Runtime
 from wobdemo.sessions.agents import Agent
 from wobdemo.sessions.episode_run import EpisodeRun
-from wobdemo.sessions.plan import Plan
-from wobdemo.sessions.recorder import Recorder, SavedEpisode
+from wobdemo.sessions.plan import Plan, Turn
+from wobdemo.sessions.recorder import Recorder
 from wobdemo.sessions.stepper import Stepper
+from wobdemo.sessions.verification import SessionVerifier
 
-_MAX_CRASHES_IN_A_ROW = 3
-_MAX_FAILURES_IN_A_ROW = 100
+log = logging.getLogger(__name__)
+
+MAX_CRASHES_IN_A_ROW = 3
+WAIT_SECONDS = 0.05
+"""Between looks at the plan, while all that it still needs is being recorded or verified."""
 
 
 class Demonstrator(Protocol):
+    """A person or an agent."""
+
     source: Source
 
-    def await_turn(self, session: Session) -> None:
+    def await_turn(self, session: Session, /) -> None:
         """Returns when the next episode may begin, or when the session is over."""
 
     def play(self, run: EpisodeRun, session: Session, /) -> bool:
-        """Acts until the take ends or is given up. False if its end must not count."""
+        """Acts until the episode ends or is given up. Returns False if its end must not count."""
 
 
 class AgentDemonstrator:
@@ -55,68 +59,72 @@ class Session:
         recorder: Recorder,
         plan: Plan,
         seconds: float | None = None,
-        report: Callable[[SavedEpisode | str], None] = lambda _: None,
+        verification: SessionVerifier | None = None,
     ) -> None:
-        self.plan = plan
+        """No episode begins after `seconds`. `verification` is given each complete episode."""
+        self.runtime, self.plan = runtime, plan
         self.stopping = False
-        self.runtime, self._demonstrator, self._recorder = runtime, demonstrator, recorder
+        self._demonstrator, self._recorder = demonstrator, recorder
+        self._verification = verification
         self._deadline = time.monotonic() + (seconds or math.inf)
-        self._report = report
-        self._crashes = 0
-        self._failures: Counter[str] = Counter()
-        self._turn: tuple[Task, EpisodeSetup] | None = None
+        self._crashes_in_a_row = 0
 
     def stop(self) -> None:
         """Leaves the running episode incomplete. Safe to call from a signal handler."""
         self.stopping = True
 
     def is_over(self) -> bool:
-        """Whether no further episode is to begin."""
-        return self.stopping or time.monotonic() >= self._deadline or self.plan.finished
+        """Brings the plan up to date, and tells whether no further episode is to begin."""
+        if self.stopping or time.monotonic() >= self._deadline:
+            return True
+        if self._verification:
+            self._verification.collect()
+        if self.plan.quota:
+            self.plan.quota.refresh()
+            if self.plan.finished and self._verification and self._verification.pending:
+                self._verification.hurry()
+                return False  # An episode that fails will have to be replaced.
+        return self.plan.finished
 
     def run(self) -> None:
+        turn = None
         try:
             with self._recorder.writing():
                 while not self.is_over():
                     self._demonstrator.await_turn(self)
-                    if not self.is_over():
-                        self._run_episode()
+                    if self.is_over():
+                        break
+                    turn = turn or self.plan.next_turn()
+                    if turn is None:
+                        time.sleep(WAIT_SECONDS)
+                        continue
+                    start = self.runtime.begin(turn.task, turn.setup)
+                    if start:  # A remote runtime may not be ready yet.
+                        self._record_episode(turn, start)
+                        turn = None
         finally:
             self._recorder.close()
 
-    def _run_episode(self) -> None:
-        task, setup = self._turn = self._turn or self.plan.next_turn()
-        opening = self.runtime.begin(task, setup)
-        if opening is None:
-            return
-        self._turn = None
-        take = self._recorder.start(self.runtime, task, opening)
+    def _record_episode(self, turn: Turn, start: EpisodeStart) -> None:
+        log.debug("Began %s, seed %s: %s", turn.task.name, start.seed, start.instruction)
+        run = self._recorder.start(self.runtime, turn.task, start)
         counts = False
         try:
-            counts = self._demonstrator.play(take, self)
-            self._crashes = 0
+            counts = self._demonstrator.play(run, self)
+            self._crashes_in_a_row = 0
         except RuntimeLost as error:
-            self._crashes += 1
-            counts = take.result is not None
-            if self._crashes >= _MAX_CRASHES_IN_A_ROW or self.runtime.runs_in_real_time:
+            self._crashes_in_a_row += 1
+            counts = run.result is not None
+            if self._crashes_in_a_row >= MAX_CRASHES_IN_A_ROW or self.runtime.runs_in_real_time:
                 raise
-            self._report(f"{error} A new one is being started.")
+            log.info("%s A new one is being started.", error)
         except OSError:
             self._recorder.close(failed=True)
             raise
         finally:
-            if result := self._recorder.finish(take, counts):
-                self.plan.add(result)
-                self._report(result)
-        self._check_for_hope(task.name, result is not None and result.outcome == "success")
-
-    def _check_for_hope(self, task: str, succeeded: bool) -> None:
-        """A program that never succeeds would fill the disk on its way to a quota."""
-        if self._demonstrator.source == "human" or not self.plan.needs_successes:
-            return
-        self._failures[task] = 0 if succeeded else self._failures[task] + 1
-        if self._failures[task] >= _MAX_FAILURES_IN_A_ROW:
-            raise WobdemoError(
-                f"The agent failed {task} {_MAX_FAILURES_IN_A_ROW} times in a row, so the quota is"
-                " out of reach. Mend the agent, or use --episodes in place of --quota."
-            )
+            saved = self._recorder.finish(run, counts)
+            self.plan.end_turn(turn, saved)
+        if saved and self._verification:
+            self._verification.submit(saved)
+        if self._demonstrator.source != "human":
+            self.plan.stop_after_repeated_failures(turn.task.name)

@@ -10,49 +10,57 @@ from typing import Any
 import gym
 
 from wobdemo.core import tasks
-from wobdemo.core.episode_info import EpisodeSetup, EpisodeStart
+from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.core.errors import UsageError
 from wobdemo.core.events import Event, KeyEvent, PointerEvent
-from wobdemo.core.screen import SCREEN, TASK_ON_SCREEN, blank
+from wobdemo.core.screen import MINIWOB_SIZE, SCREEN, Box, blank
 from wobdemo.protocols.rfb.password import DEFAULT_PASSWORD
 from wobdemo.runtimes import Runtime
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.runtimes.remote.address import Address
 from wobdemo.runtimes.remote.runtime import RemoteRuntime
+from wobdemo.sessions.episode_run import EpisodeRun
 from wobdemo.sessions.plan import random_seed
+from wobdemo.sessions.stepper import Stepper
 from wobdemo.universe import spaces
 
 Observation = dict[str, Any]
+_DEFAULT_FPS = 60
 
 
-class _Clicks(gym.Space):  # type: ignore[misc]
+class _ActionSpace(spaces.VNCActionSpace):
+    """Holds every event, but samples only the pointer within the task, where it has an effect."""
+
     def sample(self, mask: None = None) -> list[Event]:
-        x, y, width, height = TASK_ON_SCREEN
-        return [
-            PointerEvent(
-                x + random.randrange(width), y + random.randrange(height), random.randrange(2)
-            )
-        ]
+        left, top, width, height = MINIWOB_SIZE.on_screen
+        x, y = left + random.randrange(width), top + random.randrange(height)
+        return [PointerEvent(x, y, random.randrange(2))]
 
     def contains(self, x: object) -> bool:
         return isinstance(x, list) and all(isinstance(event, Event) for event in x)
 
 
 class UniverseEnv(gym.Env):  # type: ignore[misc]
-    """Everything is a list, with one item a remote. Coordinates are the 1024x768 screen's."""
+    """What `gym.make` gives. Everything is a list, with one item for each remote.
+
+    Coordinates are those of the 1024x768 screen.
+    """
 
     def __init__(self, task: str) -> None:
-        self.action_space = _Clicks()
+        self.action_space = _ActionSpace()
         vision = gym.spaces.Box(0, 255, (SCREEN.height, SCREEN.width, 3), "uint8")
         self.observation_space = gym.spaces.Dict({"vision": vision})
         self._task = tasks.by_name(task)
-        self._remotes: list[_Remote] = []
+        self._runtimes: list[Runtime] = []
+        self._steppers: list[Stepper] = []
+        self._episode_ids: list[int] = []
         self._seeds = itertools.count(random_seed())
-        self._fps = 60.0
+        self._fps: float = _DEFAULT_FPS
 
     @property
     def n(self) -> int:
-        return len(self._remotes)
+        """The number of remotes."""
+        return len(self._runtimes)
 
     def configure(
         self,
@@ -61,89 +69,111 @@ class UniverseEnv(gym.Env):  # type: ignore[misc]
         api_key: str | None = None,
         **vnc_tuning: object,
     ) -> None:
-        """`vnc_driver`, `vnc_kwargs` and the like are accepted and unused: frames are lossless."""
+        """Chooses the remotes.
+
+        Args:
+            remotes: A number of local browsers, or vnc:// addresses.
+            fps: Steps in a second of task time. The default is 60.
+            api_key: The password of the remotes at those addresses.
+            vnc_tuning: `vnc_driver`, `vnc_kwargs` and the like. They are unused, since frames are
+                always lossless.
+
+        Raises:
+            WobdemoError: If there is no browser, or an address does not answer.
+        """
         self.close()
-        self._fps = fps or 60
+        self._fps = fps or _DEFAULT_FPS
         if str(remotes).isdigit():
-            self._remotes = [_Remote(BrowserRuntime()) for _ in range(int(str(remotes)))]
-            return
-        for address in str(remotes).split(",") if isinstance(remotes, int | str) else remotes:
-            runtime = RemoteRuntime(Address.parse(address), api_key or DEFAULT_PASSWORD, self._fps)
-            self._remotes.append(_Remote(runtime))
+            self._runtimes = [BrowserRuntime() for _ in range(int(str(remotes)))]
+        else:
+            addresses = str(remotes).split(",") if isinstance(remotes, int | str) else remotes
+            for address in map(Address.parse, addresses):
+                password = api_key or DEFAULT_PASSWORD
+                self._runtimes.append(RemoteRuntime(address, password, self._fps))
+        self._episode_ids = [0] * self.n
 
     def seed(self, seed: int | None = None) -> None:
+        """Sets the seed of the next episode. Later ones count up from it."""
         self._seeds = itertools.count(random_seed() if seed is None else seed)
 
     def reset(self) -> list[Observation]:
-        if not self._remotes:
+        """Starts an episode on every remote, and returns their observations."""
+        if not self._runtimes:
             self.configure()
-        for remote in self._remotes:
-            remote.begin(self._task, next(self._seeds))
-        return [remote.observe() for remote in self._remotes]
+        self._steppers = [self._begin(remote) for remote in range(self.n)]
+        return [_observation(stepper) for stepper in self._steppers]
 
     def step(
         self, action_n: Sequence[Iterable[object]]
     ) -> tuple[list[Observation], list[float], list[bool], dict[str, Any]]:
-        """As in Universe, a remote that is done goes straight on to its next episode."""
-        if not self._remotes or any(remote.start is None for remote in self._remotes):
+        """Sends each remote its events, and returns (observation_n, reward_n, done_n, info).
+
+        As in Universe, a remote that is done goes straight on to its next episode.
+
+        Raises:
+            WobdemoError: Before `reset`, or unless there is one list of events for each remote.
+        """
+        if not self._steppers:
             raise UsageError("Call env.reset() before env.step().")
         if len(action_n) != self.n:
             raise UsageError(
-                f"step takes one list of events a remote: {self.n}, not {len(action_n)}."
+                f"step takes one list of events for each remote: {self.n}, not {len(action_n)}."
             )
-        for remote, actions in zip(self._remotes, action_n, strict=True):
-            for action in actions:
-                remote.runtime.send(_in_task(action))
+        # Real-time remotes all get their input before any is waited for.
+        for stepper, actions in zip(self._steppers, action_n, strict=True):
+            area = stepper.run.start.size.on_screen
+            stepper.send([_in_task_coordinates(action, area) for action in actions])
         rewards, dones, infos = [], [], []
-        for remote in self._remotes:
-            remote.time_ms = remote.runtime.advance(
-                remote.time_ms + max(1, round(1000 / self._fps))
-            )
-            ending = remote.runtime.result
-            rewards.append(float(ending.reward or 0) if ending else 0.0)
-            dones.append(ending is not None)
-            infos.append({"raw_reward": ending.raw_reward} if ending else {})
-            if ending:
-                remote.begin(self._task, next(self._seeds))
-        return [remote.observe() for remote in self._remotes], rewards, dones, {"n": infos}
+        for remote, stepper in enumerate(self._steppers):
+            stepper.step()
+            result = stepper.run.result
+            info: dict[str, Any] = {"env_status.env_state": "running"}
+            if result:
+                info["raw_reward"] = result.raw_reward
+                self._steppers[remote] = self._begin(remote)
+            info["env_status.episode_id"] = str(self._episode_ids[remote])
+            rewards.append(float(result.reward or 0) if result else 0.0)
+            dones.append(result is not None)
+            infos.append(info)
+        return [_observation(stepper) for stepper in self._steppers], rewards, dones, {"n": infos}
 
     def render(self, mode: str = "human") -> Any:
-        """Opens no window. With mode "rgb_array", gives the first remote's screen."""
-        return self._remotes[0].observe()["vision"] if mode == "rgb_array" else None
+        """Opens no window. With the mode "rgb_array", returns the first remote's screen."""
+        return _observation(self._steppers[0])["vision"] if mode == "rgb_array" else None
 
     def close(self) -> None:
-        while self._remotes:
-            self._remotes.pop().runtime.close()
+        """Ends the local browsers, and disconnects from the others."""
+        self._steppers = []
+        while self._runtimes:
+            self._runtimes.pop().close()
+
+    def _begin(self, remote: int) -> Stepper:
+        runtime, setup = self._runtimes[remote], EpisodeSetup(next(self._seeds))
+        start = None
+        while start is None:
+            start = runtime.begin(self._task, setup)
+        self._episode_ids[remote] += 1
+        return Stepper(EpisodeRun(runtime, self._task, start, fps=self._fps))
 
 
-class _Remote:
-    def __init__(self, runtime: Runtime) -> None:
-        self.runtime, self.time_ms = runtime, 0
-        self.start: EpisodeStart | None = None
-
-    def begin(self, task: tasks.Task, seed: int) -> None:
-        self.start, self.time_ms = None, 0
-        while self.start is None:
-            self.start = self.runtime.begin(task, EpisodeSetup(seed))
-
-    def observe(self) -> Observation:
-        vision = blank(SCREEN)
-        TASK_ON_SCREEN.of(vision)[:] = self.runtime.frame()
-        return {
-            "vision": vision,
-            "text": [{"instruction": self.start and self.start.instruction}],
-        }
+def _observation(stepper: Stepper) -> Observation:
+    start, vision = stepper.run.start, blank(SCREEN)
+    start.size.on_screen.of(vision)[:] = stepper.frame
+    return {"vision": vision, "text": [{"instruction": start.instruction}]}
 
 
-def _in_task(action: Any) -> Event:
-    if isinstance(action, tuple | list) and action and action[0] in ("PointerEvent", "KeyEvent"):
-        kind, first, *rest = action
-        named = kind == "KeyEvent" and isinstance(first, str)
-        action = (KeyEvent.by_name if named else getattr(spaces, kind))(first, *rest)
+def _in_task_coordinates(action: Any, task: Box) -> Event:
+    """Takes an event, or Universe's tuple for one. A press outside the task is dropped."""
+    match action:
+        case ["PointerEvent", *fields]:
+            action = PointerEvent(*fields)
+        case ["KeyEvent", str(name), *fields]:
+            action = KeyEvent.by_name(name, *fields)
+        case ["KeyEvent", *fields]:
+            action = KeyEvent(*fields)
     if isinstance(action, KeyEvent):
-        return KeyEvent(int(action.key), bool(action.down))
+        return action
     if not isinstance(action, PointerEvent):
-        raise UsageError(f"{action!r} is no universe.spaces.PointerEvent or KeyEvent.")
-    buttonmask = int(action.buttonmask) if TASK_ON_SCREEN.holds(action.x, action.y) else 0
-    x, y = TASK_ON_SCREEN.clamp(int(action.x), int(action.y))
-    return PointerEvent(x - TASK_ON_SCREEN.x, y - TASK_ON_SCREEN.y, buttonmask)
+        raise UsageError(f"{action!r} is not a universe.spaces.PointerEvent or KeyEvent.")
+    buttonmask = action.buttonmask if task.holds(action.x, action.y) else 0
+    return PointerEvent(int(action.x) - task.x, int(action.y) - task.y, buttonmask)

@@ -17,8 +17,10 @@ __all__ = ["Agent", "Policy", "resolve_agent"]
 _BUILT_IN: dict[str, Callable[[], Agent]] = {"scripted": ScriptedAgent}
 
 
-def resolve_agent(agent: str | Policy) -> Agent:
-    """The agent for a value of `--agent`, or for a function given from Python."""
+def resolve_agent(agent: str | Policy | Agent) -> Agent:
+    """The agent for a value of `--agent`, or for a function or an agent given from Python."""
+    if isinstance(agent, Agent):
+        return agent
     if callable(agent):
         return PolicyAgent(agent, getattr(agent, "__name__", type(agent).__name__))
     if agent in _BUILT_IN:

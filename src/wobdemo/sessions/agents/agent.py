@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from wobdemo.core.episode_info import Source
 from wobdemo.core.tasks import Task
 from wobdemo.sessions.stepper import Stepper
 
 
+@runtime_checkable
 class Agent(Protocol):
     source: Source
     """The source that its episodes are stored with."""

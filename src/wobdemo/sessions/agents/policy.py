@@ -6,14 +6,12 @@ import importlib
 import importlib.util
 import os
 import sys
-import traceback
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from wobdemo.core.episode_info import Source
-from wobdemo.core.errors import UsageError, WobdemoError
+from wobdemo.core.errors import UsageError, WobdemoError, describe_exception
 from wobdemo.core.tasks import Task
 from wobdemo.sessions.stepper import Stepper
 
@@ -34,13 +32,18 @@ class PolicyAgent:
         """Imports the policy named `module:function` or `path/file.py:function`."""
         module, _, attribute = name.rpartition(":")
         try:
-            policy: Any = _import_file(module) if module.endswith(".py") else _import_module(module)
+            if module.endswith(".py"):
+                spec, policy = _new_module_for(Path(module).expanduser().absolute())
+                spec.loader.exec_module(policy)
+            else:
+                sys.path.insert(0, os.getcwd())
+                policy = importlib.import_module(module)
             for part in attribute.split("."):
                 policy = getattr(policy, part)
         except Exception as error:
             raise UsageError(
-                f"The agent {name} cannot be loaded{_describe(error)}. Name a .py file or a module"
-                " that can be imported from this folder, and a function in it."
+                f"The agent {name} cannot be loaded{describe_exception(error)}. Name a .py file or"
+                " a module that can be imported from this folder, and a function in it."
             ) from error
         if not callable(policy):
             raise UsageError(
@@ -69,18 +72,13 @@ class PolicyAgent:
             return self._policy(observation)
         except Exception as error:
             raise WobdemoError(
-                f"The agent {self.name} failed{_describe(error)}. Its finished episodes are saved."
+                f"The agent {self.name} failed{describe_exception(error)}."
+                " Its finished episodes are saved."
             ) from error
 
 
-def _import_module(name: str) -> ModuleType:
-    sys.path.insert(0, os.getcwd())
-    return importlib.import_module(name)
-
-
-def _import_file(name: str) -> ModuleType:
-    """Runs that very file, even if another module, such as `random`, has its name."""
-    path = Path(name).expanduser().absolute()
+def _new_module_for(path: Path) -> tuple[Any, Any]:
+    """A spec and an empty module for this very file, even if `random` or the like has its name."""
     other = importlib.util.find_spec(path.stem) if path.stem.isidentifier() else None
     name_is_taken = other is not None and other.origin != str(path)
     # The file's neighbours can be imported, but its folder must not hide the module of that name.
@@ -88,15 +86,5 @@ def _import_file(name: str) -> ModuleType:
     module_name = f"wobdemo_agent_{path.stem}" if name_is_taken else path.stem
     spec = importlib.util.spec_from_file_location(module_name, path)
     assert spec
-    assert spec.loader
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-def _describe(error: Exception) -> str:
-    """The error, with the line of the user's code that raised it."""
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [f for f in frames if f.filename != __file__ and "importlib" not in f.filename]
-    where = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
-    return f"{where}: {type(error).__name__}: {error}"
+    return spec, module

@@ -6,8 +6,9 @@ import contextlib
 
 from wobdemo.core.dom import NotFound
 from wobdemo.core.episode_info import Source
-from wobdemo.core.errors import UsageError
+from wobdemo.core.errors import UsageError, WobdemoError, describe_exception
 from wobdemo.core.tasks import Task
+from wobdemo.sessions.episode_run import EpisodeRun
 from wobdemo.sessions.solvers import solvers
 from wobdemo.sessions.solvers.input_driver import EpisodeOver, InputDriver
 from wobdemo.sessions.stepper import Stepper
@@ -30,6 +31,18 @@ class ScriptedAgent:
             driver.wait(300, 600)
             # A solver that does not find what it expects fails as a person would: by waiting.
             with contextlib.suppress(NotFound):
-                solvers()[stepper.run.task.name](driver)
+                _solve(driver, stepper.run)
             while True:
                 driver.wait(1000)
+
+
+def _solve(driver: InputDriver, run: EpisodeRun) -> None:
+    try:
+        solvers()[run.task.name](driver)
+    except (EpisodeOver, NotFound, WobdemoError, OSError):
+        raise
+    except Exception as error:
+        raise WobdemoError(
+            f"The solver for {run.task.name} has a bug, on seed {run.start.seed}"
+            f"{describe_exception(error)}. Please report it. Finished episodes are saved."
+        ) from error

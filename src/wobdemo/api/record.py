@@ -1,0 +1,299 @@
+"""`wobdemo.record`: puts a recording session together, and runs it."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import logging
+import math
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from wobdemo.api import runtime_choice
+from wobdemo.api.pages import open_in_browser
+from wobdemo.core.episode import Episode
+from wobdemo.core.episode_info import EpisodeSetup
+from wobdemo.core.errors import UsageError
+from wobdemo.core.files import default_folder
+from wobdemo.core.progress import progress_bar
+from wobdemo.core.signals import on_interrupt
+from wobdemo.core.tasks import Task, resolve_all
+from wobdemo.core.workers import check_workers
+from wobdemo.outputs.arguments import check_choice, check_fps, check_integer, check_number
+from wobdemo.protocols.rfb.password import DEFAULT_PASSWORD
+from wobdemo.protocols.rfb.wire import Encoding
+from wobdemo.servers.frontend import Frontend, VncOptions
+from wobdemo.sessions.agents import Policy, resolve_agent
+from wobdemo.sessions.batch import BatchSettings
+from wobdemo.sessions.own_pages import name_own_pages, with_size
+from wobdemo.sessions.parallel import record_in_parallel
+from wobdemo.sessions.plan import Plan, random_seed
+from wobdemo.sessions.quota import Quota
+from wobdemo.sessions.recorder import Recorder, SavedEpisode, check_destination
+from wobdemo.sessions.session import AgentDemonstrator, Demonstrator, Session
+from wobdemo.sessions.verification import verifying
+from wobdemo.sessions.workspace import Workspace
+from wobdemo.storage.loading import StrPath, iterate
+
+log = logging.getLogger(__name__)
+
+_VNC_PORT = 21037
+
+
+class RecordedEpisodes(Sequence[Episode]):
+    """The episodes of one call of `record`, without discarded ones. They load on first use."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._saved = plan.results
+        self.finished = plan.finished
+        """Whether the wanted number of episodes, or the quota, was reached."""
+
+    @functools.cached_property
+    def _episodes(self) -> list[Episode]:
+        folders = dict.fromkeys(saved.folder for saved in self._saved)
+        return list(iterate(folders))
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._episodes[index]
+
+    def __len__(self) -> int:
+        return len(self._episodes)
+
+    def __repr__(self) -> str:
+        return f"<{len(self._saved)} recorded episodes>"
+
+
+def record(
+    tasks: StrPath | Iterable[StrPath],
+    output: StrPath | None = None,
+    *,
+    agent: str | Policy | None = None,
+    episodes: int | None = None,
+    quota: int | None = None,
+    duration: float | None = None,
+    seed: int | None = None,
+    fps: float = 12,
+    time_limit: float | None = None,
+    data_mode: str = "train",
+    size: tuple[int, int] | None = None,
+    demonstrator: str | None = None,
+    verify: bool | None = None,
+    encoding: str = "zlib",
+    real_time: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    port: int = 0,
+    no_open: bool = False,
+    vnc: bool = False,
+    vnc_host: str | None = None,
+    vnc_port: int | None = None,
+    password: str = DEFAULT_PASSWORD,
+    docker: bool = False,
+    image: str | None = None,
+    privileged: bool | None = None,
+    remote: str | None = None,
+    remote_password: str | None = None,
+    on_address: Callable[[str], object] = print,
+    on_episode: Callable[[SavedEpisode], object] | None = None,
+) -> RecordedEpisodes:
+    """Records a person or an agent, as `wobdemo record` does.
+
+    It goes on until `episodes`, `quota` or `duration` is reached, or until Ctrl+C.
+
+        episodes = wobdemo.record("click-*", "demos", agent="scripted", quota=5)
+
+    Args:
+        tasks: One or more task names, patterns such as "click-*", "all", or paths of own pages.
+        output: The folder to record into. The default is $WOBDEMO_DIR, or /tmp/woball.
+        agent: "scripted", "module:function", or a function from an observation to an action.
+            Without one, a person does the tasks on a page.
+        episodes: Stop after this many complete episodes.
+        quota: Stop when the folder holds this many successes of each task.
+        duration: Start no episode after this many seconds.
+        seed: Each task's first seed; later ones count up. The default is random.
+        fps: An agent's steps a second, and the most frames to store a second.
+        time_limit: Seconds for an episode, in place of the task's own limit.
+        data_mode: "train" or "test", for tasks that have two distributions.
+        size: Width and height for own pages, in place of their own size.
+        demonstrator: The name to store with each episode.
+        verify: Whether to replay each episode. By default a person's are, and an agent's are not.
+        encoding: "zlib", or "raw" for old third-party readers.
+        real_time: Hold an agent to real time.
+        jobs: The number of local processes for an agent.
+        scheduler: The address of a Dask cluster to run an agent on.
+        port: The port of a person's page. 0 is any free one.
+        no_open: Do not open that page in the browser.
+        vnc: Let VNC viewers do the tasks too.
+        vnc_host: Where to listen for them. The default is 127.0.0.1.
+        vnc_port: Their port. The default is 21037.
+        password: Their password.
+        docker: Run the tasks in the original world-of-bits image. It implies `vnc`.
+        image: Like `docker`, with this image.
+        privileged: Whether the container runs privileged. By default only the original does.
+        remote: The address of a runtime that is already running, like vnc://host:5900+15900.
+        remote_password: That runtime's password.
+        on_address: Called with each address at which a person can do the tasks.
+        on_episode: Called as each episode is saved, with an object that has its `task`, `seed`,
+            `complete`, `outcome` and `reward`.
+
+    Returns:
+        A sequence of the episodes that this call recorded.
+
+    Raises:
+        WobdemoError: If an argument is wrong, or the browser, the agent or the disk fails. The
+            episodes that were finished by then are saved.
+    """
+    check_fps(fps)
+    for name, number in (("episodes", episodes), ("quota", quota)):
+        if number is not None:
+            check_integer(name, number, 1, sys.maxsize)
+    if seed is not None:
+        check_integer("seed", seed, 0, 1 << 52)
+    if duration is not None:
+        check_number("duration", duration, 0, math.inf)
+    if time_limit is not None:
+        check_number("time_limit", time_limit, 0.1, 86400)
+    check_choice("data_mode", data_mode, ["train", "test"])
+    check_choice("encoding", encoding.lower(), ["zlib", "raw"])
+    check_workers(jobs, scheduler)
+    in_parallel, in_docker = jobs > 1 or scheduler is not None, docker or image is not None
+    if agent and vnc:
+        raise UsageError("--vnc is for a person, so it cannot go with --agent. Give one of them.")
+    if remote and in_docker:
+        raise UsageError("--remote names a runtime that is running, so --docker cannot go with it.")
+    if in_parallel and (remote or in_docker or not agent):
+        raise UsageError(
+            "--jobs and --scheduler are for an --agent on the embedded browser. Leave them out for"
+            " a person, --remote or --docker."
+        )
+
+    chosen = _resolve_tasks(tasks, size)
+    player = resolve_agent(agent) if agent else None
+    if player:
+        for task in chosen:
+            player.check(task)
+        demonstrator = demonstrator or player.name
+    folder = Path(default_folder() if output is None else output).expanduser().absolute()
+    check_destination(folder)
+    chosen = name_own_pages(chosen, folder)
+    time_limit_ms = round(time_limit * 1000) if time_limit else None
+    setup = EpisodeSetup(random_seed() if seed is None else seed, data_mode, time_limit_ms)
+    plan = Plan(chosen, setup, episodes)
+    pixel_encoding = Encoding[encoding.upper()]
+    verify = player is None if verify is None else verify
+
+    with contextlib.ExitStack() as stack:
+        if quota or in_parallel:
+            workspace = stack.enter_context(contextlib.closing(Workspace(folder)))
+        if quota:
+            plan.quota = Quota(quota, data_mode, workspace)
+            plan.quota.count_earlier(iterate([folder], may_be_empty=True, cached=True), chosen)
+        if plan.finished:
+            return RecordedEpisodes(plan)
+        if folder.resolve().is_relative_to(Path("/tmp").resolve()):
+            log.info("Note: /tmp is often wiped. To keep recordings, move them, or use --output.")
+        stack.enter_context(_reporting(plan, on_episode, with_bar=player is not None))
+
+        if agent and in_parallel:
+            deadline = time.time() + (duration or math.inf)
+            settings = BatchSettings(
+                folder, workspace.folder, agent, demonstrator, fps, pixel_encoding, real_time,
+                verify, deadline,
+            )  # fmt: skip
+            with contextlib.suppress(KeyboardInterrupt):
+                record_in_parallel(plan, settings, jobs, scheduler)
+            return RecordedEpisodes(plan)
+
+        verification = stack.enter_context(verifying(plan)) if verify else None
+        with_vnc = vnc or in_docker or vnc_host is not None or vnc_port is not None
+        # Without --remote-password, --password is the runtime's, unless it is meant for viewers.
+        remote_password = remote_password or (DEFAULT_PASSWORD if with_vnc else password)
+        if remote:
+            new_runtime = runtime_choice.remote(chosen, remote, remote_password, fps)
+        elif in_docker:
+            new_runtime = runtime_choice.container(chosen, image, privileged, remote_password, fps)
+        else:
+            new_runtime = runtime_choice.embedded(chosen)
+
+        performer: Demonstrator
+        if player:
+            runtime = stack.enter_context(new_runtime)
+            if player.source == "scripted":
+                runtime_choice.check_can_run_solvers(runtime)
+            performer = AgentDemonstrator(player, real_time)
+        else:
+            # The ports come first, so that a busy one is not found only after a long pull.
+            viewers = _vnc_options(vnc_host, vnc_port, password) if with_vnc else None
+            frontend = stack.enter_context(Frontend(plan, port, viewers))
+            runtime = stack.enter_context(new_runtime)
+            _invite(frontend, on_address, no_open, password)
+            performer = frontend.person
+        recorder = Recorder(folder, performer.source, demonstrator, fps, pixel_encoding)
+        _run_until_interrupted(Session(runtime, performer, recorder, plan, duration, verification))
+    return RecordedEpisodes(plan)
+
+
+def _resolve_tasks(given: StrPath | Iterable[StrPath], size: tuple[int, int] | None) -> list[Task]:
+    names = [given] if isinstance(given, str | os.PathLike) else given
+    chosen = resolve_all([os.fspath(name) for name in names])
+    if not chosen:
+        raise UsageError("No task was given. Name one, such as click-button.")
+    return with_size(chosen, size) if size else chosen
+
+
+def _vnc_options(host: str | None, port: int | None, password: str) -> VncOptions:
+    host = "127.0.0.1" if host is None else host
+    return VncOptions(host, _VNC_PORT if port is None else port, password)
+
+
+def _invite(
+    frontend: Frontend, on_address: Callable[[str], object], no_open: bool, password: str
+) -> None:
+    log.info("Do the tasks on this page. Finish there, or with Ctrl+C here.")
+    on_address(frontend.page_url)
+    if not no_open:
+        open_in_browser(frontend.page_url)
+    if frontend.vnc_address:
+        which = f"the password {password}" if password == DEFAULT_PASSWORD else "your password"
+        log.info("Or in a VNC viewer, with %s:", which)
+        on_address(frontend.vnc_address)
+
+
+def _run_until_interrupted(session: Session) -> None:
+    def interrupt(*_: object) -> None:
+        if session.stopping:  # A second Ctrl+C does not wait.
+            raise KeyboardInterrupt
+        session.stop()
+
+    with on_interrupt(interrupt):
+        session.run()
+
+
+@contextlib.contextmanager
+def _reporting(
+    plan: Plan, on_episode: Callable[[SavedEpisode], object] | None, with_bar: bool
+) -> Iterator[None]:
+    """Logs a line for each episode. On a terminal, an agent gets one progress bar instead."""
+    shown, goal = plan.progress
+    with_bar = with_bar and sys.stderr.isatty()
+    with progress_bar(goal, done=shown) if with_bar else contextlib.nullcontext() as advance:
+
+        def report(saved: SavedEpisode) -> None:
+            nonlocal shown
+            seed = "" if saved.seed is None else f" seed {saved.seed}"
+            reward = "" if saved.reward is None else f", reward {saved.reward:.2f}"
+            level = logging.DEBUG if advance else logging.INFO
+            log.log(level, "%s%s: %s%s", saved.task, seed, saved.state, reward)
+            if advance:
+                done, _ = plan.progress
+                advance(done - shown)
+                shown = done
+            if on_episode:
+                on_episode(saved)
+
+        plan.on_saved = report
+        yield

@@ -1,0 +1,62 @@
+"""Episodes are proven by replay as they are recorded."""
+
+import signal
+
+import pytest
+
+import wobdemo
+from tests.support.person import AtThePage, preview
+
+pytestmark = pytest.mark.browser
+
+# Seed 0 gets a reward that no replay can repeat.
+UNREPEATABLE = """<!DOCTYPE html><script src="../core/core.js"></script>
+<script>
+var genProblem = () => {};
+onload = () => core.startEpisode();
+function finish() {
+  const noise = crypto.getRandomValues(new Uint32Array(1))[0] / 2 ** 32;
+  core.endEpisode(location.search.includes("seed=0&") ? 1 + noise : 1);
+}
+</script>
+<div id="wrap" onclick="finish()" style="width: 160px; height: 210px">
+<div id="query">Click.</div><div id="area"></div></div>"""
+
+
+def click(observation):
+    return [wobdemo.PointerEvent(80, 130, 1), wobdemo.PointerEvent(80, 130, 0)]
+
+
+def test_an_episode_that_fails_is_replaced_within_the_quota(tmp_path, caplog):
+    (tmp_path / "noisy.html").write_text(UNREPEATABLE)
+    options = {"agent": click, "seed": 0, "quota": 2, "verify": True}
+    episodes = wobdemo.record(tmp_path / "noisy.html", tmp_path / "r", **options)
+    assert [(e.seed, e.outcome, e.verified) for e in episodes] == [
+        (0, "success", False),
+        (1, "success", True),
+        (2, "success", True),
+    ]
+    assert "noisy seed 0 failed verification" in caplog.text
+
+
+@pytest.mark.parametrize(("options", "verified"), [([], True), (["--no-verify"], None)])
+def test_a_persons_episodes_are_verified_by_default(
+    background, new_page, runtime, tmp_path, options, verified
+):
+    arguments = "click-test", "--seed", 0, "-n", 1, "--no-open", "-o", tmp_path
+    command = background("record", *arguments, *options)
+    person = AtThePage(new_page(), command.wait_for("http://"))
+    person.start()
+    person.click(preview(runtime, "click-test", 0)[1].one("button"))
+    assert ("1 verified by replay" in command.finish()) == bool(verified)
+    assert [episode.verified for episode in wobdemo.load(tmp_path)] == [verified]
+
+
+def test_ctrl_c_skips_what_is_left(background, tmp_path):
+    arguments = "click-test", "--agent", "scripted", "-n", 3, "--verify", "-o", tmp_path
+    command = background("record", *arguments)
+    command.wait_for("Ctrl+C skips this")
+    said = command.finish(signal=signal.SIGINT)
+    assert "`wobdemo replay` verifies the rest" in said
+    assert "Recorded 3 episodes" in said
+    assert wobdemo.load(tmp_path)[-1].verified is None
