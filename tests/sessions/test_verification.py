@@ -9,34 +9,30 @@ from tests.support.person import AtThePage, preview
 
 pytestmark = pytest.mark.browser
 
-# Seed 0 gets a reward that no replay can repeat.
-UNREPEATABLE = """<!DOCTYPE html><script src="../core/core.js"></script>
-<script>
-var genProblem = () => {};
-onload = () => core.startEpisode();
-function finish() {
-  const noise = crypto.getRandomValues(new Uint32Array(1))[0] / 2 ** 32;
-  core.endEpisode(location.search.includes("seed=0&") ? 1 + noise : 1);
-}
-</script>
-<div id="wrap" onclick="finish()" style="width: 160px; height: 210px">
+PAGE = """<!DOCTYPE html><script src="../core/core.js"></script><script src="reward.js"></script>
+<script>var genProblem = () => {}; onload = () => core.startEpisode();</script>
+<div id="wrap" onclick="core.endEpisode(REWARD)" style="width: 160px; height: 210px">
 <div id="query">Click.</div><div id="area"></div></div>"""
 
 
-def click(observation):
-    return [wobdemo.PointerEvent(80, 130, 1), wobdemo.PointerEvent(80, 130, 0)]
-
-
 def test_an_episode_that_fails_is_replaced_within_the_quota(tmp_path, caplog):
-    (tmp_path / "noisy.html").write_text(UNREPEATABLE)
+    (tmp_path / "go.html").write_text(PAGE)
+    (tmp_path / "reward.js").write_text("var REWARD = 2")
+
+    def click(observation):
+        """Only the first episode has loaded the reward of 2, so no replay can earn it."""
+        if "2" in (tmp_path / "reward.js").read_text():
+            (tmp_path / "reward.js").write_text("var REWARD = 1")
+        return [wobdemo.PointerEvent(80, 130, 1), wobdemo.PointerEvent(80, 130, 0)]
+
     options = {"agent": click, "seed": 0, "quota": 2, "verify": True}
-    episodes = wobdemo.record(tmp_path / "noisy.html", tmp_path / "r", **options)
+    episodes = wobdemo.record(tmp_path / "go.html", tmp_path / "r", **options)
     assert [(e.seed, e.outcome, e.verified) for e in episodes] == [
         (0, "success", False),
         (1, "success", True),
         (2, "success", True),
     ]
-    assert "noisy seed 0 failed verification" in caplog.text
+    assert "go seed 0 failed verification" in caplog.text
 
 
 @pytest.mark.parametrize(("options", "verified"), [([], True), (["--no-verify"], None)])
