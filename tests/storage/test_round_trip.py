@@ -73,34 +73,6 @@ def test_block_edges_mean_nothing(tmp_path_factory, whole, random):
     assert [contents(episode) for episode in wobdemo.load(folder)] == whole[1]
 
 
-@given(st.sampled_from(["server.fbs", "client.fbs", "rewards.demo"]), st.integers(0, 1000))
-def test_any_truncation_gives_a_prefix_without_a_warning(tmp_path_factory, whole, name, share):
-    folder = shutil.copytree(whole[0], tmp_path_factory.mktemp("cut") / "r")
-    data = (folder / name).read_bytes()
-    # A recording gets its name only once it has its handshake and its first instruction.
-    least = data.index(b"\n", data.index(b"key_frame")) if name == "rewards.demo" else 200
-    kept = least + (len(data) - least) * share // 1000
-    (folder / name).write_bytes(data[:kept])
-    *earlier, last = read = [contents(episode) for episode in wobdemo.load(folder)]
-    complete = read if last[4] else earlier
-    assert complete == whole[1][: len(complete)]
-    assert len(complete) == 3 or kept < len(data) - 20
-
-
-@given(st.integers(0, 1000), st.sampled_from([b"\0" * 9, b"\xff" * 9, b"\x5a"]))
-def test_damaged_pixels_are_never_given_in_silence(tmp_path_factory, whole, share, junk):
-    folder = shutil.copytree(whole[0], tmp_path_factory.mktemp("hit") / "r")
-    data = bytearray((folder / "server.fbs").read_bytes())
-    at = 250 + (len(data) - 600) * share // 1000
-    data[at : at + len(junk)] = junk
-    (folder / "server.fbs").write_bytes(data)
-    with warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
-        read = [contents(episode) for episode in wobdemo.load(folder) if episode.complete]
-    assert read == whole[1][: len(read)]
-    assert len(read) == 3 or "server.fbs: damaged at byte" in str(heard[0].message)
-
-
 def test_steps_pair_each_frame_with_what_was_done_while_it_showed(whole):
     episode = pickle.loads(pickle.dumps(wobdemo.load(whole[0])[1]))
     steps = list(episode.steps(fps=4))

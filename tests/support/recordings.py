@@ -1,7 +1,9 @@
 """Small recordings, made byte by byte or through the writer, with no browser."""
 
+import itertools
 import json
 import struct
+import zlib
 
 import numpy as np
 
@@ -10,10 +12,12 @@ from wobdemo.core.episode_info import EpisodeResult, EpisodeStart
 from wobdemo.core.screen import MINIWOB_SIZE, Size
 from wobdemo.protocols.rfb.wire import Encoding
 from wobdemo.storage.fbs.manifest import Manifest
+from wobdemo.storage.fbs.rewards import row_checksum
 from wobdemo.storage.fbs.writer import RecordingWriter
 
 START = 1_500_000_000.0
 BGRX = struct.pack(">BBBBHHHBBBxxx", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
+ADDED_KEYS = "episode", "id", "fps", "start_ms", "end_ms", "timed_out", "lag_ms", "checksums", "crc32"
 
 
 def picture(seed, size=MINIWOB_SIZE):
@@ -47,9 +51,31 @@ def write_episodes(folder, raw_rewards=(1, -1, 1), task="click-button", **how):
     return folder
 
 
+def edit_rows(folder, change):
+    """Calls `change` on the parsed rows of rewards.demo, and stores them with valid checksums."""
+    rows = [json.loads(line) for line in (folder / "rewards.demo").read_text().splitlines()]
+    change(rows)
+    for row in rows:
+        if "crc32" in row.get("wobdemo", {}):
+            row["wobdemo"]["crc32"] = row_checksum(row)
+    (folder / "rewards.demo").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    return folder
+
+
+def as_released(folder):
+    """Makes a recording as the first release wrote them, with a checksum of the pixels alone."""
+
+    def strip(rows):
+        rows[:] = [row for row in rows if "connection.close" not in str(row.get("message"))]
+        for row, key in itertools.product(rows, ADDED_KEYS):
+            row.get("wobdemo", {}).pop(key, None)
+
+    return edit_rows(folder, strip)
+
+
 def contents(episode, fps=5):
     """Everything that a reader gives, but the path."""
-    steps = [(frame.tobytes(), actions) for frame, actions in episode.steps(fps)]
+    steps = [(zlib.crc32(frame.tobytes()), actions) for frame, actions in episode.steps(fps)]
     return episode.index, episode.task, episode.instruction, episode.reward, episode.complete, steps
 
 

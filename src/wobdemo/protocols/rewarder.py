@@ -46,7 +46,7 @@ class Message:
 class Signal(NamedTuple):
     """What one message says about episodes."""
 
-    kind: Literal["instruction", "done text", "reward", "task"]
+    kind: Literal["instruction", "done text", "reward", "task", "close"]
     text: str | None = None
     reward: float | None = None
 

@@ -1,4 +1,4 @@
-"""The members of tar and zip archives, as blobs. Nothing is ever unpacked to disk."""
+"""The members of tar and zip archives. Nothing is ever unpacked to disk."""
 
 from __future__ import annotations
 
@@ -16,16 +16,20 @@ _UNKNOWN_SIZE = 1 << 62
 
 
 def members(path: str) -> dict[str, SourceFile]:
-    """The regular files by their names inside. Links are left out: a file counts once."""
+    """The regular files, by their names inside. Links are left out, so that a file counts once.
+
+    Raises:
+        WobdemoError: If the archive is damaged before its first member. Later damage warns.
+    """
     found: dict[str, SourceFile] = {}
     try:
         with open(path, "rb") as file:
             magic, modified_ns = file.read(2), os.fstat(file.fileno()).st_mtime_ns
         # By content, since browsers sometimes unzip a .tar.gz and keep its name.
         entries = _zip(path) if magic == b"PK" else _tar(path, gzipped=magic == b"\x1f\x8b")
-        for name, container, offset, size in entries:
-            name = posixpath.normpath(name.replace("\\", "/")).lstrip("/")
-            found[name] = SourceFile(f"{path}!{name}", container, offset, size, modified_ns)
+        for member in entries:
+            name = posixpath.normpath(member.name.replace("\\", "/")).lstrip("/")
+            found[name] = member._replace(name=f"{path}!{name}", modified_ns=modified_ns)
     except Exception as error:  # On damage, tarfile and zipfile raise errors of every kind.
         message = f"{path}: the archive cannot be read to its end: {cause_of(error)}."
         if not found:
@@ -34,10 +38,7 @@ def members(path: str) -> dict[str, SourceFile]:
     return found
 
 
-_Entry = tuple[str, str | Deflated, int, int]
-
-
-def _tar(path: str, gzipped: bool) -> Iterator[_Entry]:
+def _tar(path: str, gzipped: bool) -> Iterator[SourceFile]:
     import tarfile
 
     status = os.stat(path)
@@ -46,31 +47,33 @@ def _tar(path: str, gzipped: bool) -> Iterator[_Entry]:
     with whole.open() as file, tarfile.open(fileobj=file, mode="r:") as archive:
         for member in archive:
             if member.isreg() and not member.issparse():
-                yield member.name, container, member.offset_data, member.size
+                yield SourceFile(member.name, container, member.offset_data, member.size)
         # tarfile takes a cut or damaged header for the end, which is really a block of zeros.
         file.seek(archive.offset)
         if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise tarfile.ReadError("it is cut short or damaged")
 
 
-def _zip(path: str) -> Iterator[_Entry]:
+def _zip(path: str) -> Iterator[SourceFile]:
     import zipfile
 
     modified_ns = os.stat(path).st_mtime_ns
-    with open(path, "rb") as file:
-        for member in zipfile.ZipFile(file).infolist():
+    with open(path, "rb") as file, zipfile.ZipFile(file) as archive:
+        for member in archive.infolist():
             if not member.filename:
                 raise zipfile.BadZipFile("a member has no name")
             if member.is_dir() or member.external_attr >> 28 == 0o12:  # A symbolic link.
                 continue
             if member.flag_bits & 1:
                 raise zipfile.BadZipFile(f"{member.filename} is encrypted")
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise zipfile.BadZipFile(f"{member.filename} is not compressed with Deflate")
+            archive.open(member).close()  # This compares the member's header with the directory.
             file.seek(member.header_offset + 26)
             offset = member.header_offset + 30 + sum(struct.unpack("<HH", file.read(4)))
+            size, crc = member.file_size, member.CRC
             if member.compress_type == zipfile.ZIP_STORED:
-                yield member.filename, path, offset, member.file_size
-            elif member.compress_type == zipfile.ZIP_DEFLATED:
-                stream = Deflated(path, modified_ns, offset, member.compress_size, member.CRC)
-                yield member.filename, stream, 0, member.file_size
+                yield SourceFile(member.filename, path, offset, size, crc=crc)
             else:
-                raise zipfile.BadZipFile(f"{member.filename} is not compressed with Deflate")
+                stream = Deflated(path, modified_ns, offset, member.compress_size, crc, size)
+                yield SourceFile(member.filename, stream, 0, size)

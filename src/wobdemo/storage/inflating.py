@@ -10,20 +10,22 @@ from typing import Any, NamedTuple
 CHUNK_BYTES = 2 << 20
 # Deflate cannot pass 1,032 to 1. The 2017 Raw recordings reach 33 to 1.
 MAX_EXPANSION, EXPANSION_GRACE_BYTES = 500, 256 << 20
+WRONG_CHECKSUM = "its contents do not match the archive's checksum"
 
 
 class BadCompression(OSError):
-    pass
+    """A compressed stream is damaged, or expands beyond the limit."""
 
 
 class Deflated(NamedTuple):
-    """A compressed stream in a file: a zip member, which has a CRC here, or else gzip."""
+    """A compressed stream in a file: a zip member, with its CRC and size, or else gzip."""
 
     path: str
     modified_ns: int
     offset: int
     size: int
     crc: int | None = None
+    inflated_size: int | None = None
 
 
 class _Checkpoint(NamedTuple):
@@ -33,7 +35,7 @@ class _Checkpoint(NamedTuple):
 
 
 class _Index:
-    """Remembers the inflater at each chunk's start, so that no byte is inflated twice in vain."""
+    """Remembers the inflater at each chunk's start, so that a read can begin at any chunk."""
 
     def __init__(self, stream: Deflated) -> None:
         self._stream = stream
@@ -41,6 +43,7 @@ class _Index:
         self._lock = threading.Lock()
 
     def inflate(self, number: int) -> bytes:
+        """The chunk of this number, which is empty past the end."""
         with self._lock:
             for current in range(min(number, len(self._checkpoints) - 1), number + 1):
                 if current == len(self._checkpoints):
@@ -73,8 +76,10 @@ class _Index:
                 unused = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
                 offset += len(packed) - len(unused)
         crc = 0 if stream.crc is None else zlib.crc32(chunk, point.crc)
-        if inflater.eof and stream.crc not in (None, crc):
-            raise BadCompression("its contents do not match the archive's checksum")
+        if stream.crc is not None and (inflater.eof or len(chunk) < CHUNK_BYTES):
+            size = number * CHUNK_BYTES + len(chunk)
+            if crc != stream.crc or stream.inflated_size not in (None, size):
+                raise BadCompression(WRONG_CHECKSUM)
         if len(chunk) == CHUNK_BYTES and number == len(self._checkpoints) - 1:
             _check_expansion((number + 1) * CHUNK_BYTES, offset - stream.offset)
             self._checkpoints.append(_Checkpoint(offset, inflater, crc))

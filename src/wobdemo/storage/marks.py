@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 _Row = dict[str, Any]
 _TYPES = {"discarded": bool, "verified": bool, "note": str}
 MAX_NOTE_CHARACTERS = 100_000
+DAMAGED = "damaged"
+"""The fingerprint of a damaged episode. No verdict holds for one."""
 
 
 def user_file(name: str = MARKS) -> str:
@@ -79,8 +81,10 @@ class UserMarks:
 
         marks: dict[int, dict[str, Any]] = {}
         for (index, name), row in latest.items():
-            if name == "verified" and fingerprint and row.get("content") != fingerprint(index):
-                continue
+            if name == "verified" and fingerprint:
+                content = row.get("content")
+                if content == DAMAGED or content != fingerprint(index):
+                    continue
             marks.setdefault(index, {})[name] = None if row[name] == "" else row[name]
         return [replace(one, **marks[one.index]) if one.index in marks else one for one in episodes]
 
@@ -134,13 +138,18 @@ def mark(index: int, discarded: bool, folder: str | None, key: Callable[[], str]
 
 def mark_beside(folder: str | os.PathLike[str], index: int, discarded: bool) -> None:
     """Discards or restores an episode of the recording in `folder`, or raises OSError."""
-    _append(os.path.join(folder, MARKS), {"episode": index, "discarded": discarded})
+    _append(_file_in(folder, MARKS), {"episode": index, "discarded": discarded})
+
+
+def _file_in(folder: str | os.PathLike[str], name: str) -> str:
+    """The file of this name in any case, since some copies turn names to upper case."""
+    return os.path.join(folder, next((n for n in os.listdir(folder) if n.lower() == name), name))
 
 
 def _store(name: str, row: _Row, key: Callable[[], str], folder: str | None) -> None:
     if folder:
         with contextlib.suppress(OSError):
-            return _append(os.path.join(folder, name), row)
+            return _append(_file_in(folder, name), row)
     path = user_file(name)
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)

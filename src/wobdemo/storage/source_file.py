@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import os
+import zlib
 from typing import Any, BinaryIO, NamedTuple
 
 from wobdemo.storage import inflating
@@ -11,16 +13,19 @@ from wobdemo.storage.inflating import Deflated
 
 
 class SourceFile(NamedTuple):
-    """It holds nothing open, so it can be kept by the million and sent to other processes."""
+    """A file to read. It holds nothing open, so it is cheap to keep and can be pickled."""
 
     name: str
     """What messages call it: a path, or `archive!member`."""
     container: str | Deflated
+    """The file on disk, or the compressed stream, in which it lies at `offset`."""
     offset: int
     size: int
     """Fixed when the file was found, so that one which is still growing reads consistently."""
     modified_ns: int = 0
     """Keeps caches from mistaking a rewritten file for the one that they saw."""
+    crc: int | None = None
+    """The checksum of a zip member that is stored without compression."""
 
     @classmethod
     def of_file(cls, path: str) -> SourceFile:
@@ -32,6 +37,9 @@ class SourceFile(NamedTuple):
         return self.container != self.name
 
     def open(self) -> BinaryIO:
+        """Opens it for reading. Raises OSError if it is gone, or fails its archive's checksum."""
+        if self.crc is not None and _crc_of(self) != self.crc:
+            raise OSError(0, inflating.WRONG_CHECKSUM, self.name)
         return io.BufferedReader(_Window(self), 1 << 13)
 
     def open_unbounded(self) -> BinaryIO:
@@ -44,14 +52,25 @@ class SourceFile(NamedTuple):
             return file.read(min(limit, self.size))
 
 
+@functools.lru_cache(maxsize=64)
+def _crc_of(source: SourceFile) -> int:
+    crc = 0
+    with _Window(source) as file:
+        while chunk := file.read(1 << 20):
+            crc = zlib.crc32(chunk, crc)
+    return crc
+
+
 class _Window(io.RawIOBase):
+    """The file's bytes within its container."""
+
     _descriptor = -1
 
-    def __init__(self, blob: SourceFile) -> None:
-        self._blob = blob
+    def __init__(self, source: SourceFile) -> None:
+        self._source = source
         self._position = 0
-        if isinstance(blob.container, str):
-            self._descriptor = os.open(blob.container, os.O_RDONLY)
+        if isinstance(source.container, str):
+            self._descriptor = os.open(source.container, os.O_RDONLY)
 
     def readable(self) -> bool:
         return True
@@ -60,20 +79,21 @@ class _Window(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._blob.size)[whence]
+        self._position = offset + (0, self._position, self._source.size)[whence]
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        blob = self._blob
-        count = min(len(buffer), blob.size - self._position)
+        source = self._source
+        count = min(len(buffer), source.size - self._position)
         if count <= 0:
             return 0
-        start = blob.offset + self._position
-        if isinstance(blob.container, str):
+        start = source.offset + self._position
+        if isinstance(source.container, str):
             count = os.preadv(self._descriptor, [memoryview(buffer)[:count]], start)
         else:
-            data = inflating.read_at(blob.container, start, count)
-            buffer[: (count := len(data))] = data
+            data = inflating.read_at(source.container, start, count)
+            count = len(data)
+            buffer[:count] = data
         self._position += count
         return count
 

@@ -10,16 +10,17 @@ from wobdemo.core.json_values import MAX_LINE_CHARACTERS
 from wobdemo.storage.source_file import SourceFile
 
 
-def lines(blob: SourceFile) -> Iterator[tuple[int, str]]:
-    """Each line that is not blank, with its end, after its offset in UTF-8 bytes.
+def lines(source: SourceFile) -> Iterator[tuple[int, str]]:
+    """The offset in UTF-8 bytes and the text of each line that is not blank, with its ending.
 
-    Bytes that are no text come as lone surrogates, which `parse_object` refuses.
+    Bytes that are not text come as lone surrogates, which `parse_object` refuses.
     """
-    encoding = json.detect_encoding(blob.read(4)).removesuffix("-sig")
+    encoding = json.detect_encoding(source.read(4)).removesuffix("-sig")
     errors = "surrogateescape" if encoding == "utf-8" else "replace"
     offset = 0
-    with io.TextIOWrapper(blob.open(), encoding, errors, newline="") as file:
+    with io.TextIOWrapper(source.open(), encoding, errors, newline="") as file:
         while line := file.readline(MAX_LINE_CHARACTERS):
-            if (content := line.lstrip("\ufeff")).strip():
+            content = line.lstrip("\ufeff")
+            if content.strip():
                 yield offset, content
             offset += len(line.encode(errors="surrogateescape"))

@@ -27,9 +27,12 @@ Numbers = np.ndarray[tuple[int, ...], np.dtype[np.int64]]
 
 
 class Position(NamedTuple):
+    """A place in a file's stream."""
+
     block: int
     """The file offset of a block."""
     into: int = 0
+    """How many bytes of the stream lie between that block's start and the place."""
 
 
 def header(start: float) -> bytes:
@@ -45,12 +48,15 @@ def trailer(stop: float) -> bytes:
 
 
 def read_start(file: BinaryIO, name: str) -> float:
+    """Reads the header, and returns its time. Raises WobdemoError if it is damaged."""
     magic = file.read(len(MAGIC))
     if magic != MAGIC:
-        cause = "it is empty" if not magic else f"it opens with {magic!r}, not {MAGIC!r}"
+        cause = "it is empty" if not magic else f"it begins with {magic!r}, not {MAGIC!r}"
         if magic.startswith(b"version http"):
             cause = "it is a Git LFS pointer, whose content `git lfs pull` fetches"
-        raise WobdemoError(f"{name}: this is no FBS file: {cause}. Restore it from a whole copy.")
+        raise WobdemoError(
+            f"{name}: this is not an FBS file: {cause}. Restore it from a whole copy."
+        )
     start = number_in(file.readline(MAX_JSON_LINE), "start")
     if start is None:
         raise WobdemoError(f"{name}: its start time is damaged. Restore it from a whole copy.")
@@ -62,7 +68,8 @@ def blocks_in(window: bytes) -> tuple[Numbers, Numbers]:
     sizes: list[int] = []
     offset = 0
     while True:
-        if (small := _SMALL_BLOCKS.match(window, offset)) and small.end() > offset:
+        small = _SMALL_BLOCKS.match(window, offset)
+        if small and small.end() > offset:
             sizes += map(len, _SMALL_BLOCK.findall(window, offset, small.end()))
             offset = small.end()
         length = int.from_bytes(window[offset : offset + 4])
@@ -76,6 +83,7 @@ def blocks_in(window: bytes) -> tuple[Numbers, Numbers]:
 
 
 def number_in(line: bytes, key: str) -> float | None:
+    """The number under `key` in a line of JSON, if there is one."""
     try:
         return json_values.number(json_values.parse_object(line).get(key))
     except ValueError:

@@ -30,7 +30,9 @@ _COMMON = re.compile(rb"(?:\x03.{9}|\x05.{5}|\x04.{7})*", re.DOTALL)
 _NEXT_INPUT = re.compile(rb"(?:\x03.{9})*(\x05.{5}|\x04.{7})?", re.DOTALL)
 
 
-class Damage(NamedTuple):
+class BadMessage(NamedTuple):
+    """A message that cannot be parsed. Nothing after it can be read."""
+
     offset: int
     time_ms: float
     cause: str
@@ -42,22 +44,23 @@ class _Segment:
     def __init__(self, client: FbsIndex, start: fbs.Position) -> None:
         self.pixel_formats: list[tuple[int, PixelFormat, bool]] = []
         """Each with whether anything but settings came before it in this segment."""
-        self.damage: Damage | None = None
+        self.bad_message: BadMessage | None = None
         self._stretches: list[tuple[int, int]] = []
         size, end = _SEGMENT_BYTES, start.into
-        with client.blob.open_unbounded() as file:
+        with client.source.open_unbounded() as file:
             while True:
                 self._run = read_run(file, client, start.block, size)
                 end = self._scan(start.into)
-                if end > start.into or self.damage or start.block + size >= client.end:
+                if end > start.into or self.bad_message or start.block + size >= client.end:
                     break
                 size *= 4  # One message, a pasted clipboard, is longer than a segment.
         self.following = (
-            self._run.position_of(end) if end > start.into and not self.damage else None
+            self._run.position_of(end) if end > start.into and not self.bad_message else None
         )
         self.last_ms = self._run.times_at([end])[0] if end > start.into else -math.inf
 
     def _scan(self, offset: int) -> int:
+        """Passes over the messages from `offset` on. Returns where the last whole one ends."""
         run = self._run
         while True:
             common = _COMMON.match(run.data, offset)
@@ -70,7 +73,7 @@ class _Segment:
             except EOFError:
                 return offset
             except ProtocolError as error:
-                self.damage = Damage(
+                self.bad_message = BadMessage(
                     run.position_of(offset).block, run.times_at([offset + 1])[0], str(error)
                 )
                 return offset
@@ -82,7 +85,7 @@ class _Segment:
 
     @functools.cached_property
     def inputs(self) -> tuple[list[int], list[bytes]]:
-        """The pointer and key messages, after their times."""
+        """The times of the pointer and key messages, and the messages."""
         run = self._run
         found = [
             match
@@ -95,6 +98,8 @@ class _Segment:
 
 
 class _Cursor:
+    """Reads bytes in memory as `wire.Read` does."""
+
     def __init__(self, data: bytes, offset: int) -> None:
         self._data, self.offset = data, offset
 
@@ -106,14 +111,14 @@ class _Cursor:
 
 
 class InputIndex:
-    """Made by one walk over the file. Times are on the clock of server.fbs."""
+    """Finds a client's messages by time. Times are on the clock of server.fbs."""
 
     def __init__(self, client: FbsIndex, first_message: fbs.Position, lead_ms: float) -> None:
         self._lead_ms = lead_ms
         self._segment = functools.lru_cache(maxsize=2)(functools.partial(_Segment, client))
         self._segments: list[tuple[float, fbs.Position]] = []
         self.pixel_formats: list[tuple[float, PixelFormat]] = []
-        self.damage: Damage | None = None
+        self.bad_message: BadMessage | None = None
         start: fbs.Position | None = first_message
         while start:
             segment = self._segment(start)
@@ -121,13 +126,16 @@ class InputIndex:
                 # No update precedes the first request, whatever the two clocks say.
                 since = time_ms + lead_ms if later or self._segments else -math.inf
                 self.pixel_formats.append((since, pixel_format))
-            if segment.damage:
-                self.damage = segment.damage._replace(time_ms=segment.damage.time_ms + lead_ms)
+            if segment.bad_message:
+                self.bad_message = segment.bad_message._replace(
+                    time_ms=segment.bad_message.time_ms + lead_ms
+                )
             if segment.last_ms >= 0:
                 self._segments.append((segment.last_ms + lead_ms, start))
             start = segment.following
 
     def between(self, start_ms: float, end_ms: float) -> Iterator[tuple[float, bytes]]:
+        """The pointer and key messages from one time to another, both included."""
         lead_ms = self._lead_ms
         first = bisect.bisect_left(self._segments, start_ms, key=lambda segment: segment[0])
         for last_ms, start in itertools.islice(self._segments, first, None):
@@ -144,14 +152,15 @@ class InputIndex:
 def events_in(area: Box, inputs: Iterator[tuple[float, bytes]]) -> Iterator[tuple[float, Event]]:
     """Events in the area's own coordinates, which always index its frame.
 
-    A pointer outside is held at the edge. What is pressed out there is no press on the edge, so
-    it is left out until it is released.
+    A pointer outside is held at the edge. A button that is pressed outside did not press
+    the edge, so it is left out until it is released.
     """
     left, top, width, height = area
     held = pressed_outside = 0
     for time_ms, message in inputs:
         if message[0] != POINTER_TYPE:
-            if key := parse_key(message[1:]):
+            key = parse_key(message[1:])
+            if key:
                 yield time_ms, key
             continue
         buttonmask, x, y = POINTER.unpack_from(message, 1)

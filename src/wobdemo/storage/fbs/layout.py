@@ -6,9 +6,13 @@ MANIFEST, DOMS = "wobdemo.json", "dom.jsonl.gz"
 MARKS, REVIEWS = "marks.jsonl", "reviews.jsonl"
 
 STREAMS = frozenset({SERVER, CLIENT})
+DATA = (SERVER, CLIENT, DOMS)
+"""The files that hold an episode's pixels, input and DOM."""
 FILES = STREAMS | {REWARDS, ENV_ID, MANIFEST, DOMS, MARKS, REVIEWS}
 
 NEWEST_FORMAT = 2
 """Format 2 differs from format 1 only in that the task is not 160x210."""
 EXTRA = "wobdemo"
 """The key under which a row of rewards.demo holds what Universe had no place for."""
+CLOSE_METHOD = "v0.connection.close"
+"""The method of the row that we write after an episode which was given up."""

@@ -3,75 +3,184 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
-from typing import Any, get_args
 
 from wobdemo.core import json_values, task_names
 from wobdemo.core.episode import Episode
-from wobdemo.core.episode_info import EpisodeStart, Source
-from wobdemo.core.errors import WobdemoError, warn
+from wobdemo.core.episode_info import EpisodeStart
+from wobdemo.core.errors import WobdemoError, collecting_warnings, warn
 from wobdemo.core.screen import Area, Box, Size
-from wobdemo.protocols.rfb.handshake import read_recorded_handshake
-from wobdemo.protocols.rfb.wire import ProtocolError
 from wobdemo.storage import text
-from wobdemo.storage.fbs import blocks as fbs
-from wobdemo.storage.fbs import layout, rewards
-from wobdemo.storage.fbs.episode_reader import FbsEpisodeReader, Recording, warn_of_damage
-from wobdemo.storage.fbs.index import FbsIndex, survey
+from wobdemo.storage.fbs import checksummed, layout, legacy
+from wobdemo.storage.fbs.episode_reader import FbsEpisodeReader
 from wobdemo.storage.fbs.manifest import Manifest
-from wobdemo.storage.fbs.rewards import Row, Span
-from wobdemo.storage.fbs.stream import Stream
+from wobdemo.storage.fbs.recording import Recording, content_key
+from wobdemo.storage.fbs.rewards import RewardLog, read_log
+from wobdemo.storage.fbs.spans import Span
 from wobdemo.storage.marks import UserMarks
 from wobdemo.storage.source_file import SourceFile
+
+__all__ = ["content_key", "read_recording"]
+
+_ATTEMPTS = 4
 
 
 def read_recording(
     path: str, files: dict[str, SourceFile], area: Area, user_marks: UserMarks
 ) -> list[Episode]:
-    for name in layout.STREAMS - files.keys():
+    """Returns all episodes of a recording, with their marks, and warns of any damage.
+
+    Args:
+        path: The recording's folder, or its place in an archive.
+        files: Its files, by their names in `layout`.
+        area: Whether frames show the task or the whole screen.
+        user_marks: The marks in the user's data folder.
+
+    Raises:
+        WobdemoError: If no episode can be read.
+        OSError: If a file cannot be read.
+    """
+    for name in sorted(layout.STREAMS - files.keys()):
         raise WobdemoError(f"{path}: {name} is missing. Copy the recording's whole folder.")
-    manifest = Manifest.read(files[layout.MANIFEST]) if layout.MANIFEST in files else None
-    with files[layout.SERVER].open() as file:
-        start = fbs.read_start(file, files[layout.SERVER].name)
-    rows = _read_rows(path, files, start)
-    manifest = manifest or _manifest_in(rows)
-    recording = _open(path, files, rows)
+    # The files of a running recorder were measured one after another, so they may not fit
+    # together. What looks like damage is believed only once the files have stood still.
+    for _ in range(_ATTEMPTS):
+        with collecting_warnings() as messages:
+            episodes, readers = _read_episodes(path, files, area)
+        current = _measured_again(files) if messages else files
+        if current == files:
+            break
+        files = current
+    for message in messages:
+        warn(message)
 
-    limit_ms, last_ms = _extent(recording, ours=manifest is not None)
-    spans = rewards.find_spans(rows, start, limit_ms)
-    if manifest and layout.REWARDS in files:
-        _check_all_there(files[layout.REWARDS], rows, start)
-    several_tasks = len({span.env_id for span in spans} - {None}) > 1
-    task = manifest.task if manifest else _task(path, files, spans)
-    if not spans or (not manifest and spans[0].end_ms is None):
-        spans = [Span(0, None)]  # Stray instructions say nothing if no episode ever ends.
+    def fingerprint(index: int) -> str:
+        return readers[index].fingerprint() if index in readers else ""
 
-    tracks = [_track(recording, index, area, span, last_ms) for index, span in enumerate(spans)]
-    episodes = []
-    for index, (span, track) in enumerate(zip(spans, _with_sizes(tracks, files), strict=True)):
-        episodes.append(
-            Episode(
-                path=path,
-                index=index,
-                task=task_names.name_of(span.env_id) if several_tasks and span.env_id else task,
-                instruction=span.instruction,
-                seed=track.start.seed,
-                demonstrator=manifest.demonstrator if manifest else None,
-                source=manifest.source if manifest else "human",
-                reward=span.reward,
-                raw_reward=json_values.number(span.extra.get("raw_reward")),
-                complete=span.start_ms >= 0 and span.end_ms is not None,
-                duration=round((track.end_ms - track.start_ms) / 1000, 3),
-                _reader=track,
-                timed_out=_timed_out(span, track.start),
-                lag=_lag(span),
-            )
-        )
     beside = [files[name] for name in (layout.MARKS, layout.REVIEWS) if name in files]
-    return user_marks.apply(episodes, recording.content_key, beside, lambda _: track.fingerprint())
+    return user_marks.apply(episodes, lambda: content_key(files), beside, fingerprint)
+
+
+def _measured_again(files: dict[str, SourceFile]) -> dict[str, SourceFile]:
+    """The files as they are now. rewards.demo is measured first, because it is written last."""
+    names = sorted(files, key=lambda name: name != layout.REWARDS)
+    return {
+        name: files[name] if files[name].in_archive else SourceFile.of_file(files[name].name)
+        for name in names
+    }
+
+
+def _read_episodes(
+    path: str, files: dict[str, SourceFile], area: Area
+) -> tuple[list[Episode], dict[int, FbsEpisodeReader]]:
+    recording, spans, manifest = _read_spans(path, files)
+    _warn_of_damage(spans)
+    several_tasks = not manifest and len({span.env_id for span in spans} - {None}) > 1
+    task = manifest.task if manifest else _task_of_2017(path, files, spans)
+    starts = [_start_of(span) for span in spans]
+    times = [_times_of(span, start) for span, start in zip(spans, starts, strict=True)]
+    total_ms = sum(end_ms - start_ms + 1 for start_ms, end_ms in times)
+    bytes_per_ms = sum(file.size for file in files.values()) / total_ms
+
+    episodes, readers = [], {}
+    for span, start, (start_ms, end_ms) in zip(spans, starts, times, strict=True):
+        readers[span.index] = FbsEpisodeReader(
+            recording=recording,
+            index=span.index,
+            area=_box(recording, area, start.size),
+            start_ms=start_ms,
+            end_ms=end_ms,
+            start=start,
+            key_frame=span.key_frame,
+            parts=span.parts,
+            damage=span.damage,
+            labels_crc=_labels_crc(span),
+            stored_bytes=round((end_ms - start_ms + 1) * bytes_per_ms),
+        )
+        trusted = layout.REWARDS not in span.damage
+        lag_ms = json_values.number(span.extra.get("lag_ms"))
+        episode = Episode(
+            path=path,
+            index=span.index,
+            task=task_names.name_of(span.env_id) if several_tasks and span.env_id else task,
+            instruction=span.instruction,
+            seed=start.seed,
+            demonstrator=manifest.demonstrator if manifest else None,
+            source=manifest.source if manifest else "human",
+            reward=span.reward if trusted else None,
+            raw_reward=json_values.number(span.extra.get("raw_reward")) if trusted else None,
+            complete=span.start_ms >= 0 and span.end_ms is not None and not span.damage,
+            duration=round((end_ms - start_ms) / 1000, 3),
+            timed_out=_timed_out(span, start),
+            lag=None if lag_ms is None else lag_ms / 1000,
+            _reader=readers[span.index],
+        )
+        episodes.append(episode)
+    return episodes, readers
+
+
+def _read_spans(
+    path: str, files: dict[str, SourceFile]
+) -> tuple[Recording, list[Span], Manifest | None]:
+    manifest = Manifest.read(files[layout.MANIFEST]) if layout.MANIFEST in files else None
+    if layout.REWARDS in files:
+        log = read_log(files[layout.REWARDS])
+    else:
+        log = RewardLog([])
+        warn(
+            f"{path}: {layout.REWARDS} is missing, so the whole recording is one episode of unknown"
+            " outcome. Put the file back, or an empty one in its place."
+        )
+    our_rows = [row for row in log.rows if row.extra]
+    if not any("crc32" in row.extra for row in our_rows):
+        # Each episode repeats the manifest, so a script never passes for a person without it.
+        repeats = (Manifest.from_json(row.extra) for row in our_rows)
+        manifest = manifest or next(filter(None, repeats), None)
+        return *legacy.read_spans(path, files, log, manifest), manifest
+
+    recording, spans = checksummed.read_spans(path, files, log)
+    repeated = Manifest.from_json(spans[0].extra)
+    if manifest and repeated and manifest != repeated:
+        warn(
+            f"{files[layout.MANIFEST].name}: it differs from its checksummed copy in"
+            f" {layout.REWARDS}, which is used instead. Restore the file, or delete it."
+        )
+    return recording, spans, repeated or manifest
+
+
+def _warn_of_damage(spans: list[Span]) -> None:
+    """Gives one warning for each file and cause, however many episodes it affects."""
+    affected: dict[tuple[str, str], list[Span]] = {}
+    for span in spans:
+        for name, damage in span.damage.items():
+            affected.setdefault((name, damage.cause), []).append(span)
+    for (name, _), group in affected.items():
+        group[0].damage[name].warn([span.index for span in group])
+
+
+def _labels_crc(span: Span) -> int:
+    """Identifies the labels of one of our episodes, and all else that its checksums cover."""
+    if "crc32" in span.extra:
+        return json_values.checksum([row.extra["crc32"] for row in span.rows])
+    labels = [span.instruction, span.start_ms, span.end_ms, span.reward, span.extra]
+    return json_values.checksum(labels)
+
+
+def _start_of(span: Span) -> EpisodeStart:
+    return EpisodeStart.from_json(span.instruction, span.extra)
+
+
+def _times_of(span: Span, start: EpisodeStart) -> tuple[float, float]:
+    """When the stored part of an episode begins and ends."""
+    start_ms, end_ms = max(0, span.start_ms), span.end_ms
+    if end_ms is None:
+        end_ms = span.cut_ms or 0
+        if start.time_limit_ms:
+            end_ms = min(end_ms, start_ms + start.time_limit_ms)
+    return start_ms, max(start_ms, end_ms)
 
 
 def _timed_out(span: Span, start: EpisodeStart) -> bool:
+    """Older recordings and remote runtimes do not say. There, a -1 at the time limit shows it."""
     if span.extra.get("timed_out") is True:
         return True
     if "timed_out" in span.extra and not start.remote:
@@ -81,102 +190,14 @@ def _timed_out(span: Span, start: EpisodeStart) -> bool:
     return span.reward == -1 and span.end_ms - span.start_ms >= start.time_limit_ms
 
 
-def _lag(span: Span) -> float | None:
-    lag_ms = json_values.number(span.extra.get("lag_ms"))
-    return None if lag_ms is None else lag_ms / 1000
-
-
-def _read_rows(path: str, files: dict[str, SourceFile], start: float) -> list[Row]:
-    if layout.REWARDS in files:
-        return rewards.read_rows(files[layout.REWARDS], start)
-    warn(
-        f"{path}: {layout.REWARDS} is missing, so the whole recording is one episode of unknown"
-        " outcome. Put the file back, or an empty one in its place."
-    )
-    return []
-
-
-def _check_all_there(blob: SourceFile, rows: list[Row], start: float) -> None:
-    """In our own recordings, the first episode begins at once, and each end has its beginning."""
-    edges = [row for row in rows if row.extra]
-    begins_at_once = edges and abs(edges[0].timestamp - start) < 0.001
-    if not begins_at_once or any(
-        ("key_frame" in row.extra) == n % 2 for n, row in enumerate(edges)
-    ):
-        warn(
-            f"{blob.name}: lines are missing, or their times do not fit server.fbs, so episodes"
-            " may be missing or misnumbered. Restore the file from a copy."
-        )
-
-
-def _manifest_in(rows: list[Row]) -> Manifest | None:
-    """Each episode repeats the manifest, so a script never passes for a person without it."""
-    for row in rows:
-        task, source = json_values.string(row.extra.get("task")), row.extra.get("source")
-        if task and source in get_args(Source):
-            return Manifest(
-                task, row.extra["source"], json_values.string(row.extra.get("demonstrator"))
-            )
-    return None
-
-
-def _open(path: str, files: dict[str, SourceFile], rows: list[Row]) -> Recording:
-    places = (_offset(row.extra, key) for row in rows for key in ("key_frame", "server_bytes"))
-    server = survey(files[layout.SERVER], (place for place in places if place is not None))
-    client = survey(files[layout.CLIENT])
-    _verify_checksums(server, rows)
-    with server.blob.open() as server_file, client.blob.open() as client_file:
-        streams = Stream(server_file, server), Stream(client_file, client)
-        try:
-            init = read_recorded_handshake(streams[0].read, streams[1].read)
-        except (EOFError, ProtocolError) as error:
-            cause = str(error) or server.damage or client.damage or "they end before it is over"
-            raise WobdemoError(
-                f"{path}: the VNC handshake in server.fbs and client.fbs cannot be read: {cause}."
-                " Restore them from a whole copy, or remove the folder."
-            ) from None
-    for side in (server, client):
-        if side.damage:
-            warn_of_damage(side.blob, side.end, side.damage)
-    return Recording(path, files, server, client, init, streams[0].position, streams[1].position)
-
-
-def _verify_checksums(server: FbsIndex, rows: list[Row]) -> None:
-    """Cuts the survey back to before the first episode whose pixels are not as they were written.
-
-    Nothing else would tell: a zlib stream that never ends has no checksum.
-    """
-    begun = None
-    for row in rows:
-        begun = server.landmarks.get(_offset(row.extra, "key_frame") or -1, begun)
-        ended = server.landmarks.get(_offset(row.extra, "server_bytes") or -1)
-        if begun and ended and ended.crc != row.extra.get("server_crc32"):
-            server.end = begun.position.block + 8 + begun.position.into
-            server.last_ms, server.stop_ms, server.torn = begun.time_ms, None, True
-            server.damage = "the episode that starts here does not match its checksum"
-            return
-
-
-def _extent(recording: Recording, ours: bool) -> tuple[float, float]:
-    """Until when the rewarder's lines count, and the time of the last data."""
-    sides = (recording.server, 0.0), (recording.client, recording.client_lead_ms)
-    any_closed = any(side.stop_ms is not None for side, _ in sides)
-    # A side that merely fell silent cuts nothing off. Ours both write at every episode's edges.
-    cuts = [
-        side.last_ms + lead
-        for side, lead in sides
-        if side.stop_ms is None and (ours or any_closed or side.torn or side.damage)
-    ]
-    limit_ms = min(cuts or [max((side.stop_ms or side.last_ms) + lead for side, lead in sides)])
-    return limit_ms, min(limit_ms, max(side.last_ms + lead for side, lead in sides))
-
-
-def _task(path: str, files: dict[str, SourceFile], spans: list[Span]) -> str:
+def _task_of_2017(path: str, files: dict[str, SourceFile], spans: list[Span]) -> str:
+    """The task by env_id.txt, else by the rewarder's messages, else by the folder above."""
     lines = text.lines(files[layout.ENV_ID]) if layout.ENV_ID in files else []
     written = next((json_values.string(line.strip()) for _, line in lines), None)
     described = next((span.env_id for span in spans if span.env_id), None)
     parent = os.path.basename(os.path.dirname(path)).rpartition("!")[2]
-    if env_id := written or described or (parent if parent.startswith("wob.") else None):
+    env_id = written or described or (parent if parent.startswith("wob.") else None)
+    if env_id:
         return task_names.name_of(env_id)
     warn(
         f"{path}: {layout.ENV_ID} is missing or empty, so the task is unknown."
@@ -186,49 +207,13 @@ def _task(path: str, files: dict[str, SourceFile], spans: list[Span]) -> str:
 
 
 def _box(recording: Recording, area: Area, size: Size) -> Box:
+    """The part of the screen that frames show."""
     screen = Box(0, 0, recording.init.width, recording.init.height)
     if area == "screen":
         return screen
-    x, y, width, height = size.on_screen
-    if not screen.holds(x + width - 1, y + height - 1):
+    if size.on_screen.within(screen) != size.on_screen:
         raise WobdemoError(
             f"{recording.path}: its {screen.width}x{screen.height} screen is too small to hold a"
             ' task. Read it whole, with --area screen or area="screen".'
         )
     return size.on_screen
-
-
-def _track(
-    recording: Recording, index: int, area: Area, span: Span, last_ms: float
-) -> FbsEpisodeReader:
-    opening = EpisodeStart.from_json(span.instruction, span.extra)
-    start_ms = max(0, span.start_ms)
-    end_ms = span.end_ms
-    if end_ms is None:
-        end_ms = last_ms if span.cut_ms is None else span.cut_ms
-        if opening.time_limit_ms:
-            end_ms = min(end_ms, start_ms + opening.time_limit_ms)
-    key_frame = recording.server.landmarks.get(_offset(span.extra, "key_frame") or -1)
-    return FbsEpisodeReader(
-        recording,
-        index,
-        _box(recording, area, opening.size),
-        start_ms,
-        max(start_ms, end_ms),
-        opening,
-        key_frame.position if key_frame else None,
-        _offset(span.extra, "dom_offset"),
-    )
-
-
-def _with_sizes(
-    tracks: list[FbsEpisodeReader], files: dict[str, SourceFile]
-) -> list[FbsEpisodeReader]:
-    weights = [track.end_ms - track.start_ms + 1 for track in tracks]
-    each = sum(blob.size for blob in files.values()) / sum(weights)
-    return [replace(t, stored_bytes=round(w * each)) for t, w in zip(tracks, weights, strict=True)]
-
-
-def _offset(extra: dict[str, Any], key: str) -> int | None:
-    value = extra.get(key)
-    return value if type(value) is int and 0 <= value < 1 << 60 else None

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
-from typing import get_args
+from dataclasses import dataclass
+from typing import Any, get_args
 
 from wobdemo.core import json_values
 from wobdemo.core.episode_info import Source
@@ -16,34 +16,50 @@ from wobdemo.storage.source_file import SourceFile
 
 @dataclass(frozen=True)
 class Manifest:
+    """The labels that all episodes of a recording share. Each episode's first row repeats them."""
+
     task: str
     source: Source
     demonstrator: str | None
+    id: str | None = None
+    """The name that the recording's folder was given. The writer fills it in."""
 
-    def encode(self, recording_id: str, size: Size) -> bytes:
-        # Older releases would crop any other size. They refuse format 2.
-        version = 1 if size == MINIWOB_SIZE else 2
-        fields = {"format": version, "id": recording_id, **asdict(self)}
-        return json.dumps(fields).encode() + b"\n"
+    def to_json(self) -> dict[str, Any]:
+        labels = {"task": self.task, "source": self.source, "demonstrator": self.demonstrator}
+        return {"id": self.id, **labels}
 
     @classmethod
-    def read(cls, blob: SourceFile) -> Manifest:
+    def from_json(cls, fields: dict[str, Any]) -> Manifest | None:
+        """None unless the fields hold a valid task and source."""
+        task = json_values.string(fields.get("task"))
+        if not task or fields.get("source") not in get_args(Source):
+            return None
+        demonstrator = json_values.string(fields.get("demonstrator"))
+        return cls(task, fields["source"], demonstrator, json_values.string(fields.get("id")))
+
+    def encode(self, size: Size) -> bytes:
+        """The file's content, for a task of this size."""
+        # Older releases would crop any other size. They refuse format 2.
+        version = 1 if size == MINIWOB_SIZE else 2
+        return json.dumps({"format": version, **self.to_json()}).encode() + b"\n"
+
+    @classmethod
+    def read(cls, file: SourceFile) -> Manifest:
+        """Raises WobdemoError if the file is damaged, or the format is too new."""
         try:
-            fields = json_values.parse_object(blob.read(1 << 20))
-            version, task = (
-                json_values.number(fields.get("format")),
-                json_values.string(fields.get("task")),
-            )
+            fields = json_values.parse_object(file.read(1 << 20))
+            version = json_values.number(fields.get("format"))
             if version and version > NEWEST_FORMAT:
                 raise WobdemoError(
-                    f"{blob.name}: the recording has format {version:g}, and this wobdemo reads up"
+                    f"{file.name}: the recording has format {version:g}, and this wobdemo reads up"
                     f" to {NEWEST_FORMAT}. Upgrade it: pip install --upgrade wobdemo"
                 )
-            if not version or not task or fields.get("source") not in get_args(Source):
+            manifest = cls.from_json(fields)
+            if not version or not manifest:
                 raise ValueError('it lacks a valid "format", "task" or "source"')
         except ValueError as error:
             raise WobdemoError(
-                f"{blob.name}: cannot be read: {error}. Restore it, or delete it to read the"
+                f"{file.name}: cannot be read: {error}. Restore it, or delete it to read the"
                 " recording from its other files."
             ) from None
-        return cls(task, fields["source"], json_values.string(fields.get("demonstrator")))
+        return manifest

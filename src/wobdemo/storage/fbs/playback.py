@@ -45,13 +45,12 @@ class Playhead:
         """The next update, which had to be read to learn its time."""
         self.damage: tuple[int, str] | None = None
         self.formats_used = 0
-        self.unmarked_updates = 0
-        """How many it has played since it was last bookmarked."""
+        self.updates_since_bookmark = 0
 
     def copy(self) -> Playhead:
-        twin = copy.copy(self)
-        twin.decoder, twin.picture = copy.deepcopy(self.decoder), self.picture.copy()
-        return twin
+        duplicate = copy.copy(self)
+        duplicate.decoder, duplicate.picture = copy.deepcopy(self.decoder), self.picture.copy()
+        return duplicate
 
 
 class _NotKept(Exception):
@@ -59,6 +58,8 @@ class _NotKept(Exception):
 
 
 class Player:
+    """Moves a playhead through a file. `formats` are the client's pixel formats, by time."""
+
     def __init__(
         self, server: FbsIndex, head: Playhead, formats: Sequence[tuple[float, PixelFormat]] = ()
     ) -> None:
@@ -67,12 +68,12 @@ class Player:
     def frames(self, area: Box, times: Iterable[float]) -> Iterator[Frame]:
         """The area at each time, as the same array while it stays the same. Ends at damage."""
         frame, pixels = None, b""
-        with self.server.blob.open_unbounded() as file:
+        with self.server.source.open_unbounded() as file:
             stream = Stream(file, self.server, self.head.position)
             for time_ms in times:
                 try:
                     touched = self._play_until(stream, time_ms)
-                except _NotKept:  # So it takes the whole screen after all.
+                except _NotKept:  # Start again, and draw the whole screen.
                     start = self.head.start
                     self.head = Playhead(start, Box(0, 0, start.init.width, start.init.height))
                     stream = Stream(file, self.server, start.position)
@@ -88,19 +89,21 @@ class Player:
                 yield frame
 
     def _play_until(self, stream: Stream, time_ms: float) -> bool:
+        """Applies the updates up to this time. Returns whether any drew in the kept part."""
         head, touched = self.head, False
         head.upcoming = head.upcoming or self._read_update(stream)
         # Before the first pixels there is no picture, so the first picture stands in.
         while head.upcoming and (head.upcoming[0] <= time_ms or not head.painted):
             for change in head.upcoming[1]:
                 head.painted = True
-                if part := change.within(head.kept):
+                part = change.within(head.kept)
+                if part:
                     source, whole = part.content, Box(0, 0, head.kept.width, head.kept.height)
                     if isinstance(source, Box) and source.within(whole) != source:
                         raise _NotKept
                     part.apply(head.picture)
                     touched = True
-            head.unmarked_updates += 1
+            head.updates_since_bookmark += 1
             head.upcoming = self._read_update(stream)
         head.time_ms = time_ms
         return touched
@@ -142,24 +145,26 @@ class Bookmarks:
     _UPDATES_APART = 100  # A copy costs about as much as a few updates.
 
     def __init__(self, size: int) -> None:
-        self._marks: deque[tuple[object, Playhead]] = deque(maxlen=size)
+        self._heads: deque[tuple[object, Playhead]] = deque(maxlen=size)
         self._spare: tuple[object, Playhead] | None = None
         self._lock = threading.Lock()
 
-    def mark(self, recording: object, head: Playhead) -> None:
-        if head.unmarked_updates >= self._UPDATES_APART:
-            head.unmarked_updates = 0
+    def add(self, recording: object, head: Playhead) -> None:
+        """Keeps a copy of the playhead, if it has come far enough since the last one."""
+        if head.updates_since_bookmark >= self._UPDATES_APART:
+            head.updates_since_bookmark = 0
             with self._lock:
-                self._marks.append((recording, head.copy()))
+                self._heads.append((recording, head.copy()))
 
-    def hand_on(self, recording: object, head: Playhead) -> None:
-        """Takes a playhead that its user is done with."""
+    def give_back(self, recording: object, head: Playhead) -> None:
+        """Keeps a playhead that is no longer in use, which saves the next reader a copy."""
         self._spare = recording, head
 
     def before(self, recording: object, time_ms: float) -> Playhead | None:
+        """The recording's latest playhead that has not passed this time, for the caller alone."""
         with self._lock:
             spare = self._spare
-            kept = [*([spare] if spare else []), *self._marks]
+            kept = [*([spare] if spare else []), *self._heads]
             usable = [
                 head for owner, head in kept if head.time_ms <= time_ms and owner == recording
             ]

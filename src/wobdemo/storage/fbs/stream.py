@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -9,25 +10,22 @@ import numpy as np
 from wobdemo.storage.fbs.blocks import Numbers, Position, blocks_in
 from wobdemo.storage.fbs.index import FbsIndex
 
-_CHANGED = "a file has been cut short since it was listed"
+CUT_SINCE_LISTING = "it has been cut short since it was listed"
 
 
 class Stream:
-    """The bytes in a surveyed file's sound blocks, from some position on."""
+    """The bytes in a file's sound blocks, from some position on."""
 
-    def __init__(
-        self, file: BinaryIO, surveyed: FbsIndex, position: Position | None = None
-    ) -> None:
-        self._file, self._end = file, surveyed.end
-        self._block, into = position or Position(surveyed.first_block)
+    def __init__(self, file: BinaryIO, index: FbsIndex, position: Position | None = None) -> None:
+        self._file, self._end = file, index.end
+        self._block, into = position or Position(index.first_block)
         self._next_block = self._block
         self._data, self._into = b"", 0
         self.time_ms = 0
         """The time of the block that holds the last byte read."""
         file.seek(self._block)
-        if into:
-            self._load_block()
-            self._into = into
+        with contextlib.suppress(EOFError):
+            self.read(into)
 
     @property
     def position(self) -> Position:
@@ -40,6 +38,7 @@ class Stream:
         return self._block + 4 + self._into if inside else self._next_block + 4
 
     def read(self, count: int) -> bytes:
+        """Returns exactly `count` bytes, or raises EOFError."""
         start = self._into
         if start + count <= len(self._data):
             self._into += count
@@ -61,7 +60,7 @@ class Stream:
             raise EOFError
         self._data, stamp = self._file.read(length), self._file.read(4)
         if not length or len(stamp) < 4:
-            raise OSError(_CHANGED)
+            raise OSError(CUT_SINCE_LISTING)
         self.time_ms = int.from_bytes(stamp)
         self._block = self._next_block
         self._next_block += length + 8
@@ -71,8 +70,10 @@ class Run(NamedTuple):
     """Blocks that follow one another, joined."""
 
     block: int
+    """The file offset of the first."""
     data: bytes
     ends: Numbers
+    """Where each block ends in `data`."""
     times: Numbers
 
     def times_at(self, ends: list[int]) -> list[int]:
@@ -86,14 +87,15 @@ class Run(NamedTuple):
         return Position(self.block + start + 8 * before, offset - start)
 
 
-def read_run(file: BinaryIO, surveyed: FbsIndex, block: int, size: int) -> Run:
+def read_run(file: BinaryIO, index: FbsIndex, block: int, size: int) -> Run:
     """The blocks from this file offset on that fit in `size` bytes, or the first if none does."""
     file.seek(block)
     length = int.from_bytes(file.read(4))
     file.seek(block)
-    size = max(0, min(max(size, length + 8), surveyed.end - block))
-    if len(window := file.read(size)) < size:
-        raise OSError(_CHANGED)
+    size = max(0, min(max(size, length + 8), index.end - block))
+    window = file.read(size)
+    if len(window) < size:
+        raise OSError(CUT_SINCE_LISTING)
     ends, times = blocks_in(window)
     is_data = np.ones(len(window) + 4, bool)
     is_data[:4] = is_data[ends[:, None] + np.arange(-4, 4)] = False  # Lengths and times.

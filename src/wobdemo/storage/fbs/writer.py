@@ -8,7 +8,7 @@ import json
 import os
 import time
 import zlib
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,121 +20,169 @@ from wobdemo.core.files import staged, sync_folder, sync_to_the_medium
 from wobdemo.core.screen import SCREEN, TASK_LEFT, TASK_TOP, Frame, Size, blank, changed_box
 from wobdemo.protocols.rfb.client_messages import SetEncodings, UpdateRequest, encode_client_message
 from wobdemo.protocols.rfb.encoder import Encoder
-from wobdemo.protocols.rfb.handshake import ServerInit, handshake_to_record
-from wobdemo.protocols.rfb.pixels import PixelFormat
+from wobdemo.protocols.rfb.handshake import handshake_to_record
 from wobdemo.protocols.rfb.wire import Encoding
 from wobdemo.storage.fbs import blocks as fbs
 from wobdemo.storage.fbs import doms, layout
+from wobdemo.storage.fbs.checksums import PartChecksums
 from wobdemo.storage.fbs.manifest import Manifest
+from wobdemo.storage.fbs.recording import OUR_INIT
+from wobdemo.storage.fbs.rewards import row_checksum
 
 _GAP_MS = 500
-_APPENDED = (layout.SERVER, layout.CLIENT, layout.DOMS, layout.REWARDS)
+"""The time between two episodes."""
 
 
 class RecordingWriter:
-    """Times passed in are milliseconds of the running episode, and never go back.
+    """Writes episodes of one task and one size into a new folder.
 
-    An episode without an end must be the last: by Universe's rule it would swallow the next.
+    Times passed in are milliseconds of the running episode, and never go back. An episode without
+    an end must be the last, because Universe's rule would join it to the next. Every method but
+    `close` raises OSError if it cannot write.
     """
 
     def __init__(self, folder: Path, manifest: Manifest, encoding: Encoding, fps: float) -> None:
         self.folder = folder
         self.index = -1
-        self._manifest, self._fps = manifest, fps
+        """The number of the latest episode."""
+        self._manifest, self._fps = replace(manifest, id=folder.name), fps
         self._env_id = task_names.env_id_of(manifest.task)
-        self._start = round(time.time(), 3)
-        self._encoder = Encoder(encoding, PixelFormat())
+        self._started_at = round(time.time(), 3)
+        self._encoder = Encoder(encoding, OUR_INIT.pixel_format)
         self._files: dict[str, int] = {}
         self._message_ids = itertools.count()
-        self._server_bytes = self._server_crc = self._dom_bytes = 0
+        self._parts = {name: PartChecksums(0) for name in layout.DATA}
+        """The running episode's part of each file."""
+        self._server_bytes = self._server_crc = 0
+        """The length and checksum of the server's whole stream, which older releases read."""
         self._origin_ms = self._last_ms = 0
+        self._size: Size | None = None
         self._screen: Frame | None = None
+        """The last frame of the running episode. None between episodes."""
         self._keeps_doms = False
 
-    def begin(self, opening: EpisodeStart, frame: Frame, dom: Dom | None) -> None:
+    def begin(self, start: EpisodeStart, frame: Frame, dom: Dom | None) -> None:
+        """Starts an episode with its first frame. If `dom` is None, it stores no DOM at all."""
+        self._size = self._size or start.size
+        if start.size != self._size or frame.shape[:2] != (start.size.height, start.size.width):
+            raise ValueError(f"Every episode and frame of this recording must be {self._size}.")
         if self.index >= 0:
             self._open(self.folder)
-            return self._begin(opening, frame, dom)
+            return self._begin(start, frame, dom)
         # The folder gets its name only once it can be read.
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with staged(self.folder) as draft:
-            self._create(draft, opening.size)
-            self._begin(opening, frame, dom)
+            self._create(draft, start.size)
+            self._begin(start, frame, dom)
             self._sync()
             sync_folder(draft)
         sync_folder(self.folder.parent)
         sync_folder(self.folder.parent.parent)
 
     def frame(self, time_ms: int, frame: Frame) -> None:
+        """Stores what has changed since the last frame."""
         assert self._screen is not None
-        if box := changed_box(self._screen, frame):
+        box = changed_box(self._screen, frame)
+        if box:
             self._screen = frame
             patch = TASK_LEFT + box.x, TASK_TOP + box.y, box.of(frame)
-            self._serve(time_ms, self._encoder.update([patch]))
+            self._block(layout.SERVER, time_ms, self._encoder.update([patch]))
 
     def event(self, time_ms: int, event: Event) -> None:
+        """Stores an event, given in the task's coordinates."""
         if isinstance(event, PointerEvent):
             event = replace(event, x=event.x + TASK_LEFT, y=event.y + TASK_TOP)
         self._block(layout.CLIENT, time_ms, encode_client_message(event))
 
     def dom(self, time_ms: int, dom: Dom | None) -> None:
+        """Stores the page as it is before a press, or at the end."""
         if self._keeps_doms:  # Rows go with presses by their order, so none may be left out.
-            row = doms.encode_row(self.index, time_ms, dom or {})
-            self._append(layout.DOMS, row)
-            self._dom_bytes += len(row)
+            self._append(layout.DOMS, doms.encode_row(self.index, time_ms, dom or {}))
 
-    def end(self, ending: EpisodeResult, lag_ms: int | None = None) -> None:
-        """When this returns, the episode is on the disk."""
-        self.reach(ending.time_ms)
-        self._sync()  # An end must never be on the disk before what it ends.
+    def end(self, result: EpisodeResult, lag_ms: int | None = None) -> None:
+        """Ends the episode. When this returns, the episode is on the disk.
+
+        Args:
+            result: When and how it ended.
+            lag_ms: How far the person's screen lagged at worst, if that was measured.
+        """
+        time_ms = result.time_ms
+        self.reach(time_ms)
+        self._sync()  # An end must never be on the disk before the data that it vouches for.
         extra = {
-            "raw_reward": ending.raw_reward,
-            "timed_out": ending.timed_out,
+            "raw_reward": result.raw_reward,
+            "timed_out": result.timed_out,
             "lag_ms": lag_ms,
             "server_bytes": self._server_bytes,
             "server_crc32": self._server_crc,
+            **self._finish_parts(time_ms),
         }
         # The full row goes first: if the other is torn off, nothing is missing.
-        rows = self._row(
-            ending.time_ms, "reward", {"reward": ending.reward, "done": True, "info": {}}, extra
-        )
-        said = {"text": {"info": f"done! reward={ending.reward or 0:.2f}"}}
-        self._append(layout.REWARDS, rows + self._row(ending.time_ms, "text", said))
+        body: dict[str, Any] = {"reward": result.reward, "done": True, "info": {}}
+        rows = self._row(time_ms, "v0.env.reward", body, extra)
+        announcement = {"text": {"info": f"done! reward={result.reward or 0:.2f}"}}
+        self._append(layout.REWARDS, rows + self._row(time_ms, "v0.env.text", announcement))
         sync_to_the_medium(self._files[layout.REWARDS])
         self._origin_ms = self._last_ms + _GAP_MS
-        self._release()  # With 130 tasks taking turns, there would be too many open files.
+        self._close_files()  # With 130 tasks taking turns, there would be too many open files.
 
     def reach(self, time_ms: int) -> None:
-        """Shows in both streams that they are whole up to this time."""
+        """Writes a message without effect to both streams, to show that they reach this time."""
         self._block(layout.CLIENT, time_ms, encode_client_message(UpdateRequest(True, SCREEN)))
-        self._serve(time_ms, self._encoder.update([]))
+        self._block(layout.SERVER, time_ms, self._encoder.update([]))
 
     def close(self, failed: bool = False) -> None:
-        """After a failed write the files may end in mid-block, where a trailer would be damage."""
+        """Closes the recording. A running episode stays incomplete.
+
+        Args:
+            failed: True after a failed write. The files may then end in mid-block, where a
+                trailer would read as damage, so nothing more is written.
+        """
         with contextlib.suppress(OSError):
             if self.index >= 0 and not failed:
                 self._open(self.folder)
+                if self._screen is not None:
+                    self._give_up_episode()
                 for name in layout.STREAMS:
-                    self._append(name, fbs.trailer(self._start + self._last_ms / 1000))
+                    self._append(name, fbs.trailer(self._started_at + self._last_ms / 1000))
                 self._sync()
-        self._release()
+        self._close_files()
+
+    def _give_up_episode(self) -> None:
+        """Stores the checksums of an episode that has no end."""
+        time_ms = self._last_ms - self._origin_ms
+        self._sync()
+        body = {"message": "The recording was closed."}
+        row = self._row(time_ms, layout.CLOSE_METHOD, body, self._finish_parts(time_ms))
+        self._append(layout.REWARDS, row)
+        os.fsync(self._files[layout.REWARDS])
+
+    def _finish_parts(self, time_ms: int) -> dict[str, Any]:
+        """Returns the fields that locate and checksum the episode, and starts the next parts."""
+        checksums = {name: part.to_json() for name, part in self._parts.items()}
+        self._start_parts()
+        self._screen = None
+        return {"end_ms": self._origin_ms + time_ms, "checksums": checksums}
+
+    def _start_parts(self) -> None:
+        self._parts = {name: PartChecksums(part.end) for name, part in self._parts.items()}
 
     def _open(self, folder: Path, flags: int = 0) -> None:
-        for name in _APPENDED:
+        for name in (*layout.DATA, layout.REWARDS):
             if name not in self._files:
                 self._files[name] = os.open(folder / name, os.O_WRONLY | os.O_APPEND | flags, 0o666)
 
-    def _release(self) -> None:
+    def _close_files(self) -> None:
         while self._files:
             os.close(self._files.popitem()[1])
 
     def _create(self, draft: Path, size: Size) -> None:
         draft.mkdir()
-        whole = {
+        contents = {
             layout.ENV_ID: self._env_id.encode(),
-            layout.MANIFEST: self._manifest.encode(self.folder.name, size),
+            layout.MANIFEST: self._manifest.encode(size),
         }
-        for name, content in whole.items():
+        for name, content in contents.items():
             with (draft / name).open("wb") as file:
                 file.write(content)
                 file.flush()
@@ -142,64 +190,71 @@ class RecordingWriter:
         self._open(draft, os.O_CREAT)
         self._append(layout.REWARDS, b'{"version": 1, "_debug_version": "0.0.1"}\n')
         for name in layout.STREAMS:
-            self._append(name, fbs.header(self._start))
-        pixel_format = self._encoder.pixel_format
-        server, client = handshake_to_record(ServerInit(SCREEN.width, SCREEN.height, pixel_format))
+            self._append(name, fbs.header(self._started_at))
+        self._start_parts()
+        server, client = handshake_to_record(OUR_INIT)
         requests = (
-            pixel_format,
+            OUR_INIT.pixel_format,
             SetEncodings((self._encoder.encoding,)),
             UpdateRequest(False, SCREEN),
         )
         client += [encode_client_message(request) for request in requests]
         for message in server:
-            self._serve(0, message)
+            self._block(layout.SERVER, 0, message)
         for message in client:
             self._block(layout.CLIENT, 0, message)
 
-    def _begin(self, opening: EpisodeStart, frame: Frame, dom: Dom | None) -> None:
+    def _begin(self, start: EpisodeStart, frame: Frame, dom: Dom | None) -> None:
         self.index += 1
         self._screen = frame
-        extra = {**asdict(self._manifest), **opening.to_json()}
+        extra = {**self._manifest.to_json(), **start.to_json()}
         extra.pop("instruction", None)
-        extra.update(key_frame=self._server_bytes, dom_offset=self._dom_bytes)
+        extra.update(fps=self._fps, start_ms=self._origin_ms)
+        extra.update(key_frame=self._server_bytes, dom_offset=self._parts[layout.DOMS].end)
         if self.index:
             self._encoder.forget_history()
             patch = TASK_LEFT, TASK_TOP, frame
         else:  # Other readers expect the first update to paint the whole screen.
             patch = 0, 0, blank(SCREEN)
-            opening.size.on_screen.of(patch[2])[:] = frame
-        self._serve(0, self._encoder.update([patch]))
+            start.size.on_screen.of(patch[2])[:] = frame
+        self._block(layout.SERVER, 0, self._encoder.update([patch]))
         self.reach(0)
         self._keeps_doms = dom is not None
         self.dom(0, dom)
         state = {"env_id": self._env_id, "env_state": "running", "fps": self._fps}
-        said = {"text": {"instruction": opening.instruction}}
-        rows = self._row(0, "describe", state) + self._row(0, "text", said, extra)
+        rows = self._row(0, "v0.env.describe", state)
+        rows += self._row(0, "v0.env.text", {"text": {"instruction": start.instruction}}, extra)
         self._append(layout.REWARDS, rows)
 
     def _row(
-        self, time_ms: int, kind: str, body: dict[str, Any], extra: dict[str, Any] | None = None
+        self, time_ms: int, method: str, body: dict[str, Any], extra: dict[str, Any] | None = None
     ) -> bytes:
-        timestamp = round(self._start + (self._origin_ms + time_ms) / 1000, 3)
+        """A line of rewards.demo. With `extra`, it gets the episode's number and a checksum."""
+        timestamp = round(self._started_at + (self._origin_ms + time_ms) / 1000, 3)
         headers = {
             "message_id": next(self._message_ids),
             "sent_at": timestamp,
             "episode_id": str(self.index),
         }
-        message = {"method": f"v0.env.{kind}", "headers": headers, "body": body}
-        row = {"timestamp": timestamp, "from_rewarder": True, "message": message}
-        return json.dumps(row | {layout.EXTRA: extra} if extra else row).encode() + b"\n"
-
-    def _serve(self, time_ms: int, message: bytes) -> None:
-        self._block(layout.SERVER, time_ms, message)
-        self._server_bytes += len(message)
-        self._server_crc = zlib.crc32(message, self._server_crc)
+        message = {"method": method, "headers": headers, "body": body}
+        row: dict[str, Any] = {"timestamp": timestamp, "from_rewarder": True, "message": message}
+        if extra:
+            row[layout.EXTRA] = {"episode": self.index, **extra}
+            row[layout.EXTRA]["crc32"] = row_checksum(row)
+        return json.dumps(row).encode() + b"\n"
 
     def _block(self, name: str, time_ms: int, data: bytes) -> None:
-        self._last_ms = max(self._last_ms, self._origin_ms + time_ms)
-        self._append(name, fbs.block(data, self._origin_ms + time_ms))
+        time_ms += self._origin_ms
+        self._last_ms = max(self._last_ms, time_ms)
+        self._append(name, fbs.block(data, time_ms))
+        self._parts[name].add_stream(data, time_ms)
+        if name == layout.SERVER:
+            self._server_bytes += len(data)
+            self._server_crc = zlib.crc32(data, self._server_crc)
 
     def _append(self, name: str, data: bytes) -> None:
+        if name in self._parts:
+            self._parts[name].add_bytes(data)
         while data:
             data = data[os.write(self._files[name], data) :]
 
