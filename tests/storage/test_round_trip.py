@@ -1,7 +1,6 @@
 import itertools
 import pickle
 import shutil
-import warnings
 
 import numpy as np
 import pytest

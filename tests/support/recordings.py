@@ -17,7 +17,17 @@ from wobdemo.storage.fbs.writer import RecordingWriter
 
 START = 1_500_000_000.0
 BGRX = struct.pack(">BBBBHHHBBBxxx", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
-ADDED_KEYS = "episode", "id", "fps", "start_ms", "end_ms", "timed_out", "lag_ms", "checksums", "crc32"
+ADDED_KEYS = (
+    "episode",
+    "id",
+    "fps",
+    "start_ms",
+    "end_ms",
+    "timed_out",
+    "lag_ms",
+    "checksums",
+    "crc32",
+)
 
 
 def picture(seed, size=MINIWOB_SIZE):

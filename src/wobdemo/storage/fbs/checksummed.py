@@ -11,20 +11,15 @@ from dataclasses import replace
 
 from wobdemo.core import json_values
 from wobdemo.core.errors import WobdemoError, warn
-from wobdemo.protocols.rfb.handshake import handshake_to_record
 from wobdemo.storage.fbs import damage, doms, layout
 from wobdemo.storage.fbs.blocks import Position
 from wobdemo.storage.fbs.checksums import Part, crc_between, read_blocks_until, stored_part
 from wobdemo.storage.fbs.damage import Damage
 from wobdemo.storage.fbs.index import FbsIndex, ends_with_trailer, index_after, read_header
-from wobdemo.storage.fbs.recording import OUR_INIT, Recording
+from wobdemo.storage.fbs.recording import HANDSHAKE_BYTES, OUR_INIT, Recording
 from wobdemo.storage.fbs.rewards import BadLine, RewardLog, Row
 from wobdemo.storage.fbs.spans import Span
 from wobdemo.storage.source_file import SourceFile
-
-_SERVER_HANDSHAKE_BYTES, _CLIENT_HANDSHAKE_BYTES = (
-    sum(map(len, messages)) for messages in handshake_to_record(OUR_INIT)
-)
 
 
 def read_spans(
@@ -35,8 +30,8 @@ def read_spans(
     spans = _spans_in(log, rewards)
     start = round(spans[0].rows[0].timestamp - spans[0].start_ms / 1000, 3)
     server, client = (_header(files[name], start) for name in (layout.SERVER, layout.CLIENT))
-    first_update = Position(server.first_block, _SERVER_HANDSHAKE_BYTES)
-    first_input = Position(client.first_block, _CLIENT_HANDSHAKE_BYTES)
+    first_update = Position(server.first_block, HANDSHAKE_BYTES[layout.SERVER])
+    first_input = Position(client.first_block, HANDSHAKE_BYTES[layout.CLIENT])
     recording = Recording(path, files, server, client, OUR_INIT, first_update, first_input)
 
     ended = [span for span in spans if "checksums" in span.extra]

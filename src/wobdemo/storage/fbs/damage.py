@@ -31,8 +31,7 @@ class Damage(NamedTuple):
         else:
             which = f"{len(indices)} episodes, from {indices[0]} to {indices[-1]}"
         warn(
-            f"{self.file}: {place}{self.cause}. This affects {which}."
-            " Restore the file from a copy."
+            f"{self.file}: {place}{self.cause}. This affects {which}. Restore the file from a copy."
         )
 
 

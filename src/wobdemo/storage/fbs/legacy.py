@@ -14,7 +14,7 @@ from wobdemo.storage.fbs.checksums import Part
 from wobdemo.storage.fbs.damage import Damage
 from wobdemo.storage.fbs.index import ends_with_trailer, index_file, read_header
 from wobdemo.storage.fbs.manifest import Manifest
-from wobdemo.storage.fbs.recording import OUR_INIT, Recording
+from wobdemo.storage.fbs.recording import HANDSHAKE_BYTES, OUR_INIT, Recording
 from wobdemo.storage.fbs.rewards import RewardLog, Row
 from wobdemo.storage.fbs.spans import Span, find_spans, relevant_lines
 from wobdemo.storage.fbs.stream import Stream
@@ -107,8 +107,7 @@ def _check_our_recording(recording: Recording, manifest: Manifest, spans: list[S
         }
         for name, cause in faults.items():
             if cause:
-                at_key_frame = name == layout.SERVER and key_frame
-                offset = key_frame.position.block if key_frame and at_key_frame else None
+                offset = key_frame.position.block if key_frame and name == layout.SERVER else None
                 span.damage[name] = Damage(recording.name_of(name), cause, offset)
 
 
@@ -125,7 +124,8 @@ def _label_fault(span: Span, previous: Span | None) -> str | None:
         required += ["raw_reward", "server_bytes", "server_crc32"]
     if any(key not in span.extra for key in required):
         return damage.LINES_MISSING
-    if previous and previous.extra.get("server_bytes") != span.extra["key_frame"]:
+    begins_at = previous.extra.get("server_bytes") if previous else HANDSHAKE_BYTES[layout.SERVER]
+    if span.extra["key_frame"] != begins_at:
         return damage.LINES_MISSING
     for row in span.rows:
         if row.headers.get("episode_id") != str(span.index):
@@ -137,10 +137,9 @@ def _label_fault(span: Span, previous: Span | None) -> str | None:
             return "a reward differs from the text that announces it"
     # On a built-in page, the time penalty can only move a reward toward 0.
     reward, raw = span.reward, json_values.number(span.extra.get("raw_reward"))
-    comparable = reward is not None and raw is not None and "page" not in span.extra
-    if comparable and not min(0, raw or 0) <= (reward or 0) <= max(0, raw or 0):
-        return "a reward does not fit its raw reward"
-    return None
+    if reward is None or raw is None or "page" in span.extra:
+        return None
+    return None if min(0, raw) <= reward <= max(0, raw) else "a reward does not fit its raw reward"
 
 
 def _pixel_fault(recording: Recording, span: Span) -> str | None:

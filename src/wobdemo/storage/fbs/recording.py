@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from wobdemo.core.errors import WobdemoError, cause_of
 from wobdemo.core.screen import SCREEN
-from wobdemo.protocols.rfb.handshake import ServerInit
+from wobdemo.protocols.rfb.handshake import ServerInit, handshake_to_record
 from wobdemo.protocols.rfb.pixels import PixelFormat
 from wobdemo.storage.fbs import layout
 from wobdemo.storage.fbs.blocks import MAX_JSON_LINE, Position
@@ -19,6 +19,13 @@ from wobdemo.storage.source_file import SourceFile
 
 OUR_INIT = ServerInit(SCREEN.width, SCREEN.height, PixelFormat())
 """The screen of every recording that we write."""
+HANDSHAKE_BYTES = {
+    name: sum(map(len, messages))
+    for name, messages in zip(
+        (layout.SERVER, layout.CLIENT), handshake_to_record(OUR_INIT), strict=True
+    )
+}
+"""How long the handshake is in each stream that we write."""
 
 
 def content_key(files: dict[str, SourceFile]) -> str:
