@@ -48,7 +48,7 @@ def test_all_tasks_show_an_instruction_and_end(runtime):
 
 @pytest.mark.browser
 def test_a_much_used_browser_gives_way_to_a_new_one_that_acts_the_same(monkeypatch):
-    monkeypatch.setattr("wobdemo.runtimes.browser.runtime._EPISODES_A_BROWSER", 2)
+    monkeypatch.setattr("wobdemo.runtimes.browser.runtime._EPISODES_PER_BROWSER", 2)
     others, browsers, results = browser_processes(), [], []
     with contextlib.closing(BrowserRuntime()) as runtime:
         for _ in range(5):

@@ -15,6 +15,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -24,19 +25,32 @@ from wobdemo.core.errors import RuntimeLost
 
 Message = dict[str, Any]
 ANSWER_SECONDS = 30
+_LATE_SECONDS = 2
+_QUIET_SECONDS = 0.1
 
 # Chromium wants its pipe on descriptors 3 and 4. The shell outlives us to remove the profile.
 _LAUNCHER = 'profile=$1; shift; "$@" 3<&0 4>&1 </dev/null >&2; rm -rf "$profile"'
 
 
+_FATAL = re.compile("FATAL|error while")
+
+
 class Refused(RuntimeLost):
-    """The browser lives, but answered with an error."""
+    """The browser is running, but answered with an error."""
+
+
+class NoSandbox(RuntimeLost):
+    """The system does not let this browser start its sandbox."""
 
 
 class DevTools:
+    """Starts a browser and talks to it. Events are handled only while an answer is awaited."""
+
     def __init__(self, command: Sequence[str]) -> None:
         self.session: str | None = None
         self.handlers: dict[str, Callable[[Message], None]] = {}
+        self.when_late: Callable[[int], None] | None = None
+        """Called once a second while a wait is long, with the number of calls before in it."""
         self._ids = itertools.count(1)
         self._answers: dict[int, Message | None] = {}
         self._unread = bytearray()
@@ -62,6 +76,7 @@ class DevTools:
         )
 
     def call(self, method: str, **params: Any) -> Message:
+        """Sends a command, and returns its result."""
         return self.answer(self.ask(method, **params))
 
     def ask(self, method: str, **params: Any) -> int:
@@ -87,6 +102,7 @@ class DevTools:
         return number
 
     def answer(self, number: int) -> Message:
+        """Waits for the result of a command that `ask` sent."""
         self.wait_until(lambda: self.answered(number))
         reply = self._answers.pop(number) or {}
         if "error" in reply:
@@ -97,16 +113,30 @@ class DevTools:
     def answered(self, number: int) -> bool:
         return self._answers[number] is not None
 
-    def wait_until(self, condition: Callable[[], object]) -> None:
+    def wait_until(
+        self, condition: Callable[[], object], when_quiet: Callable[[], None] | None = None
+    ) -> None:
+        """Handles messages until the condition holds. `when_quiet` is called when none comes."""
+        check_at, checks, quiet_seconds = time.monotonic() + _LATE_SECONDS, 0, 0.0
         while not condition():
-            if not self.receive(ANSWER_SECONDS):
+            if self.when_late and time.monotonic() >= check_at:
+                self.when_late(checks)
+                check_at, checks = time.monotonic() + 1, checks + 1
+            if self.receive(_QUIET_SECONDS):
+                quiet_seconds = 0
+                continue
+            quiet_seconds += _QUIET_SECONDS
+            if quiet_seconds > ANSWER_SECONDS:
                 raise self._lost(f"has not answered for {ANSWER_SECONDS} s")
+            if when_quiet:
+                when_quiet()
 
     def receive(self, seconds: float) -> bool:
         """Handles what arrives next. False if nothing does in time."""
         if not self._readable.select(seconds):
             return False
-        if not (data := os.read(self._from, 1 << 18)):
+        data = os.read(self._from, 1 << 18)
+        if not data:
             raise self._lost("has quit")
         self._unread += data
         while (end := self._unread.find(0)) >= 0:
@@ -116,28 +146,30 @@ class DevTools:
                 self._answers[message["id"]] = message
             elif message.get("method") in ("Inspector.targetCrashed", "Inspector.detached"):
                 raise self._lost("has crashed")
-            elif handler := self.handlers.get(message.get("method")):
-                handler(message["params"])
+            elif message.get("method") in self.handlers:
+                self.handlers[message["method"]](message["params"])
         return True
 
     def close(self) -> None:
         self._finalizer()
 
     def _lost(self, how: str) -> RuntimeLost:
+        """The error for a browser that is gone, with the cause from its log."""
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 4000))
-        said = self._log.read().decode(errors="replace")
-        if re.search("No usable sandbox|FATAL.*(sandbox|zygote_host)", said):
-            return RuntimeLost(
+        output = self._log.read().decode(errors="replace")
+        if re.search("No usable sandbox|FATAL.*(sandbox|zygote_host)", output):
+            return NoSandbox(
                 "The browser cannot start its sandbox on this system. In a container, set"
-                " WOBDEMO_NO_SANDBOX=1. Elsewhere, do that or install the system's own Chromium"
-                " with its sandbox package."
+                " WOBDEMO_NO_SANDBOX=1. Elsewhere, do that or install Chrome or the system's own"
+                " Chromium. Ubuntu's AppArmor allows a sandbox only to those."
             )
-        fatal = [line[:300] for line in said.splitlines() if re.search("FATAL|error while", line)]
-        words = f" It said: {fatal[-1]}" if fatal else ""
-        return RuntimeLost(f"The browser {how}. If it does so again, run `wobdemo doctor`.{words}")
+        fatal = [line[:300] for line in output.splitlines() if _FATAL.search(line)]
+        cause = f" It said: {fatal[-1]}" if fatal else ""
+        return RuntimeLost(f"The browser {how}. If it does so again, run `wobdemo doctor`.{cause}")
 
 
 def _stop(process: subprocess.Popen[bytes], log: Any, profile: str, owner: int) -> None:
+    """Kills the browser with all its processes, and removes its files."""
     if os.getpid() != owner:  # A forked child must leave its parent's browser alone.
         return
     with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import logging
 import os
 import re
 import shutil
@@ -11,6 +12,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wobdemo.core.errors import WobdemoError
+
+log = logging.getLogger(__name__)
 
 # The first with `appearance: base-select`, without which select lists cannot be seen or clicked.
 MIN_VERSION = 135
@@ -33,6 +36,8 @@ _BROWSERS = (
 
 @dataclass(frozen=True)
 class Browser:
+    """An installed browser."""
+
     path: str
     version: str
 
@@ -42,17 +47,31 @@ class Browser:
 
 
 def find_browser() -> Browser:
+    """The best browser that is installed. Raises WobdemoError if there is none."""
+    return next(find_browsers())
+
+
+def find_browsers() -> Iterator[Browser]:
+    """Yields the usable browsers, the best first, or only the one that WOBDEMO_BROWSER names.
+
+    Raises:
+        WobdemoError: If there is none.
+    """
     chosen = os.environ.get("WOBDEMO_BROWSER")
-    rejected = []
-    for name in [chosen] if chosen else _candidates():
-        if not (path := shutil.which(name)):
-            continue
+    found, rejected = False, []
+    for path in filter(None, map(shutil.which, [chosen] if chosen else _candidates())):
         version = _version_of(path)
         if version and int(version.split(".")[0]) >= MIN_VERSION:
-            return Browser(path, version)
-        rejected.append(f"{path} is version {version}" if version else f"{path} does not run")
-    missing = f"WOBDEMO_BROWSER is {chosen}, which is no program" if chosen else "none is installed"
-    raise WobdemoError(f"No usable browser: {'; '.join(rejected) or missing}. {REMEDY}")
+            found = True
+            yield Browser(path, version)
+        else:
+            rejected.append(f"{path} is version {version}" if version else f"{path} does not run")
+            log.debug("Skipping a browser: %s", rejected[-1])
+    if not found:
+        missing = (
+            f"WOBDEMO_BROWSER is {chosen}, which is missing" if chosen else "none is installed"
+        )
+        raise WobdemoError(f"No usable browser: {'; '.join(rejected) or missing}. {REMEDY}")
 
 
 def _candidates() -> Iterator[str]:
@@ -64,17 +83,19 @@ def _candidates() -> Iterator[str]:
 
 
 def _playwright_downloads(pattern: str) -> Iterator[str]:
-    chosen = os.environ.get("PLAYWRIGHT_BROWSERS_PATH")
-    for root in filter(None, [chosen, "~/.cache/ms-playwright", "~/Library/Caches/ms-playwright"]):
+    """Playwright's browsers that match, the newest first."""
+    caches = [os.environ.get("XDG_CACHE_HOME"), "~/.cache", "~/Library/Caches"]
+    roots = [f"{cache}/ms-playwright" for cache in caches if cache]
+    for root in filter(None, [os.environ.get("PLAYWRIGHT_BROWSERS_PATH"), *roots]):
         yield from sorted(glob.glob(f"{glob.escape(os.path.expanduser(root))}/{pattern}"))[::-1]
 
 
 def _version_of(path: str) -> str | None:
     try:
-        said = subprocess.run(
+        output = subprocess.run(
             [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30
         ).stdout
     except (OSError, subprocess.TimeoutExpired):
         return None
-    match = re.search(rb"\d+\.\d+\.\d+\.\d+", said)
+    match = re.search(rb"\d+\.\d+\.\d+\.\d+", output)
     return match[0].decode() if match else None

@@ -9,7 +9,7 @@ from typing import Any
 from wobdemo.core import events
 from wobdemo.core.events import PointerEvent
 
-# VNC's bit: the browser's name and bit.
+# For each button's bit in VNC, its name and bit in the browser.
 _BUTTONS = {events.LEFT: ("left", 1), events.RIGHT: ("right", 2), events.MIDDLE: ("middle", 4)}
 
 
@@ -23,22 +23,26 @@ class _Press:
 
 
 class Mouse:
+    """Remembers the pointer's state. It gives parameters for Input.dispatchMouseEvent."""
+
     def __init__(self) -> None:
-        self.place: tuple[int, int] | None = None
+        self.position: tuple[int, int] | None = None
         self.buttonmask = 0
         self._last_press: _Press | None = None
 
     def move(self, x: int, y: int) -> dict[str, Any]:
-        self.place = x, y
+        self.position = x, y
         # Without the held button, a drag selects no text.
         held = next((name for bit, (name, _) in _BUTTONS.items() if self.buttonmask & bit), "none")
         return self._params("mouseMoved", held)
 
     def clicks(self, event: PointerEvent, time_ms: int) -> Iterator[dict[str, Any]]:
+        """A press or release for each button that the event changes."""
         for bit, (name, _) in _BUTTONS.items():
             if (event.buttonmask ^ self.buttonmask) & bit:
                 self.buttonmask ^= bit
-                if down := event.buttonmask & bit:
+                down = event.buttonmask & bit
+                if down:
                     self._count_press(bit, event, time_ms)
                 count = self._last_press.count if self._last_press else 1
                 kind = "mousePressed" if down else "mouseReleased"
@@ -67,7 +71,7 @@ class Mouse:
         self._last_press = _Press(button, event.x, event.y, time_ms, count)
 
     def _params(self, kind: str, button: str) -> dict[str, Any]:
-        assert self.place
+        assert self.position
         buttons = sum(mask for bit, (_, mask) in _BUTTONS.items() if self.buttonmask & bit)
-        x, y = self.place
+        x, y = self.position
         return {"type": kind, "x": x, "y": y, "button": button, "buttons": buttons}

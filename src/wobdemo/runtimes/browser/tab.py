@@ -1,24 +1,30 @@
-"""One tab: loads pages with our script in them, runs code, and draws frames."""
+"""A browser with one tab: loads pages with our script in them, runs code, and draws frames."""
 
 from __future__ import annotations
 
 import base64
-import functools
 import itertools
-import json
+import logging
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from wobdemo.core import png, tasks
+from wobdemo.core import png
 from wobdemo.core.errors import RuntimeLost, WobdemoError
 from wobdemo.core.screen import MINIWOB_SIZE, Frame, Size
+from wobdemo.core.tasks import Task
+from wobdemo.runtimes.browser import own_pages, page_files
 from wobdemo.runtimes.browser.devtools import DevTools, Message
 from wobdemo.runtimes.browser.finder import Browser
+from wobdemo.runtimes.browser.own_pages import PageError, PageWatcher
 
+log = logging.getLogger(__name__)
+
+# CSSCaretAnimation lets page.css stop the caret blinking before Chromium 140, which has it on.
 _FLAGS = """
     --headless --no-first-run --mute-audio --disable-gpu --disable-extensions --disable-sync
     --disable-background-networking --disable-component-update --disable-default-apps
@@ -30,6 +36,7 @@ _FLAGS = """
     --disable-features=RenderDocument,PaintHolding,Translate,MediaRouter,AutofillServerCommunication
     --password-store=basic --use-mock-keychain --block-new-web-contents --lang=en-US
     --force-color-profile=srgb --force-device-scale-factor=1
+    --enable-blink-features=CSSCaretAnimation
 """.split()  # noqa: SIM905
 _FRAMES_ON_DEMAND = ["--enable-begin-frame-control", "--run-all-compositor-stages-before-draw"]
 _FRAMES_UNPACED = ["--disable-frame-rate-limit", "--disable-gpu-vsync"]
@@ -40,15 +47,15 @@ _FONTS = {
     "sansSerif": "Arial",
     "fixed": "Courier New",
 }
-_SCRIPTS = ("clock.js", "scrolling.js", "clipboard.js", "confinement.js", "size.js", "episode.js")
-_PATIENCE_SECONDS = 0.1
 
 
-class PageError(WobdemoError):
-    """The page's own script threw."""
+class ScriptError(PageError):
+    """Code that we ran in the page ended with an exception."""
 
 
 class Tab:
+    """Starts the browser. Any call may raise RuntimeLost or PageError."""
+
     def __init__(self, browser: Browser) -> None:
         # Only the headless shell can draw on demand, and not on macOS.
         self._on_demand = browser.is_headless_shell and sys.platform == "linux"
@@ -56,9 +63,13 @@ class Tab:
         if os.geteuid() == 0 or os.environ.get("WOBDEMO_NO_SANDBOX") == "1":
             flags.append("--no-sandbox")
         self._devtools = DevTools([browser.path, *flags])
-        self._size = MINIWOB_SIZE
+        self.size = MINIWOB_SIZE
+        self.page = Path()
+        self._intercepted: list[str] = []
+        self._watcher: PageWatcher | None = None
         self._visits = itertools.count()
         self._loaded: set[str] = set()
+        self._addresses_shown: list[str] = []
         self._png, self._frame = "", np.zeros(0, np.uint8)
         try:
             self._attach()
@@ -66,53 +77,98 @@ class Tab:
             self.close()
             raise
 
-    def open(self, page: Path, query: str, size: Size, lend_core: bool) -> None:
-        """`lend_core` gives a page that lacks MiniWoB's core/ and common/ the package's own."""
+    @property
+    def page_threw(self) -> bool:
+        """Whether the open page is the user's own, and has had an uncaught exception."""
+        return bool(self._watcher and self._watcher.threw)
+
+    def open(self, task: Task, query: str, size: Size) -> None:
+        """Loads the task's page at this size, and waits for its load event."""
         devtools = self._devtools
-        if size != self._size:  # Before the page loads, so that it is laid out only once.
-            devtools.call("Emulation.setDeviceMetricsOverride", **_metrics(size))
-            self._size = size
-        if lend_core:
-            folders = [{"urlPattern": f"file:*/{name}/*"} for name in ("core", "common")]
-            devtools.call("Fetch.enable", patterns=folders)
+        self.page = task.page
+        self._prepare_for(task, size)
         self._loaded.clear()
         # A new address each time: on a reload the browser would restore what was typed.
-        url = f"{page.as_uri()}?{query}&visit={next(self._visits)}"
+        url = f"{page_files.address_of(task)}?{query}&visit={next(self._visits)}"
+        log.debug("Opening %s at %s", url, size)
         visit = devtools.call("Page.navigate", url=url)
         if visit.get("errorText"):
-            raise WobdemoError(f"{page}: the browser cannot open it: {visit['errorText']}.")
+            raise WobdemoError(f"{task.page}: the browser cannot open it: {visit['errorText']}.")
         devtools.wait_until(lambda: visit["loaderId"] in self._loaded)
+        self._addresses_shown.clear()
 
     def run(self, expression: str) -> Any:
+        """Evaluates JavaScript in the page, awaits it, and returns its value."""
         reply = self._devtools.call(
             "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True
         )
-        if problem := reply.get("exceptionDetails"):
-            described = problem.get("exception", {}).get("description") or problem["text"]
-            raise PageError(described.splitlines()[0])
+        if self._addresses_shown:  # Our script cannot stop every way out, such as history.back().
+            raise own_pages.departure_error(self.page, {"url": self._addresses_shown[0]})
+        if "exceptionDetails" in reply:
+            raise ScriptError(own_pages.describe_exception(self.page, reply["exceptionDetails"]))
         return reply["result"].get("value")
 
     def dispatch(self, method: str, params: Message) -> None:
+        """Sends an input event, and waits until the page has handled it."""
         devtools = self._devtools
         number = devtools.ask(method, **params)
         # Overlay.enable stops moves from waiting for a frame, but only as a side effect.
-        while self._on_demand and not devtools.answered(number):
-            if not devtools.receive(_PATIENCE_SECONDS):
-                devtools.call("HeadlessExperimental.beginFrame")
-        devtools.answer(number)
+        frames: list[int] = []
+
+        def draw() -> None:
+            if self._on_demand and all(map(devtools.answered, frames)):
+                frames.append(devtools.ask("HeadlessExperimental.beginFrame"))
+
+        devtools.wait_until(lambda: devtools.answered(number), when_quiet=draw)
+        for asked in [*frames, number]:
+            devtools.answer(asked)
 
     def frame(self) -> Frame:
+        """A screenshot. If nothing has changed, it is the same array as the last time."""
         screenshot = self._screenshot()
         if screenshot != self._png:
             frame = png.decode(base64.b64decode(screenshot))
-            if frame.shape != (self._size.height, self._size.width, 3):
-                raise RuntimeLost(f"The browser drew a frame of shape {frame.shape}.")
+            if frame.shape != (self.size.height, self.size.width, 3):
+                raise RuntimeLost(f"The browser drew a frame of {frame.shape}, not {self.size}.")
             self._png, self._frame = screenshot, frame
         return self._frame
 
     def close(self) -> None:
         self._devtools.handlers.clear()
+        self._devtools.when_late = None
         self._devtools.close()
+
+    def _prepare_for(self, task: Task, size: Size) -> None:
+        """Changes only what differs from the last page, so that most resets send nothing here."""
+        devtools = self._devtools
+        if size != self.size:  # Before the page loads, so that it is laid out only at this size.
+            devtools.call("Emulation.setDeviceMetricsOverride", **_metrics(size))
+            self.size = size
+        intercepted = page_files.intercepted(task)
+        if intercepted != self._intercepted:
+            patterns = [{"urlPattern": pattern} for pattern in intercepted]
+            devtools.call("Fetch.enable" if patterns else "Fetch.disable", patterns=patterns)
+            self._intercepted = intercepted
+        if task.is_flight:  # The sites remember the last search.
+            devtools.call("Network.clearBrowserCookies")
+        devtools.handlers = self._handlers()
+        if task.built_in and self._watcher:
+            devtools.call("Runtime.disable")
+            devtools.call("Debugger.disable")
+        elif not task.built_in and not self._watcher:
+            devtools.call("Runtime.enable")
+            devtools.call("Debugger.enable", maxScriptsCacheSize=0)
+        self._watcher = None if task.built_in else PageWatcher(devtools, task.page)
+        if self._watcher:
+            devtools.handlers.update(self._watcher.handlers)
+
+    def _check_for_loop(self, checks_before: int) -> None:
+        try:
+            if self._watcher:
+                self._watcher.check_for_loop(checks_before)
+        except PageError:
+            self.close()  # Nothing else stops the script.
+            raise
 
     def _screenshot(self) -> str:
         wanted: Message = {"format": "png", "optimizeForSpeed": True}
@@ -126,23 +182,18 @@ class Tab:
 
     def _attach(self) -> None:
         devtools = self._devtools
-        size = self._size._asdict()
-        control = {"enableBeginFrameControl": True, **size} if self._on_demand else {}
-        target = devtools.call("Target.createTarget", url="about:blank", **control)
-        devtools.session = devtools.call("Target.attachToTarget", flatten=True, **target)[
-            "sessionId"
-        ]
-        devtools.handlers = {
-            "Page.lifecycleEvent": self._note_load,
-            "Fetch.requestPaused": self._lend_file,
-            "Page.javascriptDialogOpening": self._accept_dialog,
-        }
+        control = {"enableBeginFrameControl": True, **self.size._asdict()}
+        options = control if self._on_demand else {}
+        target = devtools.call("Target.createTarget", url="about:blank", **options)
+        attached = devtools.call("Target.attachToTarget", flatten=True, **target)
+        devtools.session = attached["sessionId"]
+        devtools.when_late = self._check_for_loop
         setup: dict[str, Message] = {
             "Inspector.enable": {},
             "Page.enable": {},
             "Page.setLifecycleEventsEnabled": {"enabled": True},
-            "Page.addScriptToEvaluateOnNewDocument": {"source": _page_script()},
-            "Emulation.setDeviceMetricsOverride": _metrics(self._size),
+            "Page.addScriptToEvaluateOnNewDocument": {"source": page_files.our_script()},
+            "Emulation.setDeviceMetricsOverride": _metrics(self.size),
             "Emulation.setFocusEmulationEnabled": {"enabled": True},
             "Emulation.setTimezoneOverride": {"timezoneId": "UTC"},
             "Emulation.setLocaleOverride": {"locale": "en-US"},
@@ -153,42 +204,29 @@ class Tab:
         for number in [devtools.ask(method, **params) for method, params in setup.items()]:
             devtools.answer(number)
 
+    def _handlers(self) -> dict[str, Callable[[Message], None]]:
+        return {
+            "Page.lifecycleEvent": self._note_load,
+            "Page.frameNavigated": self._note_navigation,
+            "Fetch.requestPaused": self._answer_request,
+            "Page.javascriptDialogOpening": self._accept_dialog,
+        }
+
     def _note_load(self, event: Message) -> None:
         if event["name"] == "load":
             self._loaded.add(event["loaderId"])
 
+    def _note_navigation(self, event: Message) -> None:
+        if "parentId" not in event["frame"]:
+            self._addresses_shown.append(event["frame"]["url"])
+
     def _accept_dialog(self, _: Message) -> None:
         self._devtools.tell("Page.handleJavaScriptDialog", accept=True)
 
-    def _lend_file(self, paused: Message) -> None:
-        import mimetypes
-        from urllib.parse import unquote, urlsplit
-
-        wanted = Path(unquote(urlsplit(paused["request"]["url"]).path))
-        starts = [n for n, part in enumerate(wanted.parts) if part in ("core", "common")]
-        lent = tasks.html_folder().joinpath(*wanted.parts[starts[-1] :]) if starts else wanted
-        if wanted.exists() or not lent.is_file():
-            self._devtools.tell("Fetch.continueRequest", requestId=paused["requestId"])
-            return
-        self._devtools.tell(
-            "Fetch.fulfillRequest",
-            requestId=paused["requestId"],
-            responseCode=200,
-            responseHeaders=[
-                {"name": "Content-Type", "value": mimetypes.guess_type(lent)[0] or ""}
-            ],
-            body=base64.b64encode(lent.read_bytes()).decode(),
-        )
+    def _answer_request(self, paused: Message) -> None:
+        method, params = page_files.answer(paused["request"]["url"])
+        self._devtools.tell(method, requestId=paused["requestId"], **params)
 
 
 def _metrics(size: Size) -> Message:
     return {**size._asdict(), "deviceScaleFactor": 1, "mobile": False}
-
-
-@functools.cache
-def _page_script() -> str:
-    folder = Path(__file__).with_name("page")
-    style = json.dumps((folder / "page.css").read_text("utf-8"))
-    body = "\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS)
-    scope = f"(() => {{\nconst STYLE = {style};\n{body}\n}})()"
-    return f"if (window === top && location.search) {scope}"

@@ -3,32 +3,42 @@
 (() => {
   let clipboard = "";
 
-  function selectedText() {
-    const field = document.activeElement;
+  function selectedText(doc) {
+    const field = doc.activeElement;
     if (field?.type === "password") return "";
     if (typeof field?.selectionStart === "number" && field.selectionEnd > field.selectionStart) {
       return field.value.slice(field.selectionStart, field.selectionEnd);
     }
-    return getSelection().toString();
+    return doc.getSelection().toString();
   }
 
   const actions = {
-    copy: () => (clipboard = selectedText() || clipboard),
-    cut: () => selectedText() && actions.copy() && document.execCommand("delete"),
-    paste: () => clipboard && document.execCommand("insertText", false, clipboard),
+    copy(doc) {
+      clipboard = selectedText(doc) || clipboard;
+    },
+    cut(doc) {
+      if (!selectedText(doc)) return;
+      actions.copy(doc);
+      doc.execCommand("delete");
+    },
+    paste(doc) {
+      if (clipboard) doc.execCommand("insertText", false, clipboard);
+    },
   };
 
-  for (const [type, act] of Object.entries(actions)) {
-    const replace = (event) => {
-      if (!event.isTrusted) return;
-      event.preventDefault();
-      event.stopImmediatePropagation();
-      // The page hears of it with our data, and may still refuse it.
-      const clipboardData = new DataTransfer();
-      if (type === "paste") clipboardData.setData("text/plain", clipboard);
-      const ours = new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true });
-      if (event.target.dispatchEvent(ours)) act();
-    };
-    addEventListener(type, replace, true);
+  function replaceEvent(event) {
+    if (!event.isTrusted) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    // The page gets an event with our data instead, and may still cancel it.
+    const clipboardData = new DataTransfer();
+    if (event.type === "paste") clipboardData.setData("text/plain", clipboard);
+    const ours = new ClipboardEvent(event.type, { clipboardData, bubbles: true, cancelable: true });
+    const doc = event.currentTarget.document;
+    if (event.target.dispatchEvent(ours)) actions[event.type](doc);
   }
+
+  windows.onEach((view) => {
+    for (const type of Object.keys(actions)) view.addEventListener(type, replaceEvent, true);
+  });
 })();

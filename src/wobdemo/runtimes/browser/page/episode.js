@@ -1,29 +1,25 @@
 // What the runtime calls. Each call that changes the page returns the episode's state.
 
 (() => {
-  const IMAGE_PATIENCE_MS = 5000;
-  const preloaded = [];
+  const READY_TIMEOUT_MS = 10000;
+  const READY_POLL_MS = 10;
+  const MAX_QUIET_MS = 500;
+  const preloaded = []; // Keeps the images in the browser's memory.
   let pointer = null;
   let hovered = null;
-  let ending = null;
+  let hoverChanges = 0;
+  let result = null;
   let finalDom = null;
 
-  const underPointer = () => pointer && document.elementFromPoint(...pointer);
-  let hoverChanges = 0;
-  const noteHover = (event) => event.isTrusted && (hoverChanges++, (hovered = event.target));
-  addEventListener("pointerover", noteHover, true);
+  const underPointer = () => pointer && windows.elementAt(...pointer);
+  const realSleep = (milliseconds) => new Promise((resolve) => realSetTimeout(resolve, milliseconds));
 
-  // A late image would shift the layout at a different moment in each run.
-  function imagesLoaded(images) {
-    const loads = [...images].filter((image) => !image.complete && image.loading !== "lazy");
-    const done = (image) =>
-      new Promise((resolve) => {
-        image.addEventListener("load", resolve);
-        image.addEventListener("error", resolve);
-        realSetTimeout(resolve, IMAGE_PATIENCE_MS);
-      });
-    return loads.length ? Promise.all(loads.map(done)) : null;
+  function noteHover(event) {
+    if (!event.isTrusted) return;
+    hoverChanges++;
+    hovered = event.target;
   }
+  windows.onEach((view) => view.addEventListener("pointerover", noteHover, true));
 
   // Keeps the first result: the page forgets it as soon as it starts another episode.
   function watchForEnd() {
@@ -34,7 +30,7 @@
       } finally {
         const finite = (value) => (Number.isFinite(value) ? value : null);
         if (WOB_DONE_GLOBAL) {
-          ending ??= {
+          result ??= {
             reward: finite(WOB_REWARD_GLOBAL),
             raw: finite(WOB_RAW_REWARD_GLOBAL),
             timedOut: args[2] === "timed out",
@@ -44,66 +40,73 @@
     };
   }
 
+  // Does everything that is due at the clock's present time.
   async function finishInstant() {
+    await loading.scripts();
     await clock.runDueTimers();
-    await imagesLoaded(document.images);
+    await loading.scripts();
+    await loading.images(windows.documents().flatMap((doc) => [...doc.images]));
     clock.syncAnimations();
     scrolling.announce();
     await clock.runDueTimers();
   }
 
+  // `hoverStale` tells that the browser has not yet noticed what is now under the pointer.
   function state(hoverStale) {
-    if (ending) finalDom ??= readDom(); // Later frames may still change hover.
-    const overScrollbar = Boolean(pointer && scrolling.barAt(...pointer));
-    // Now and then the runtime looks in anyway, in case the page does something by itself.
-    const quietUntil = Math.min(clock.nextInstant(), clock.now() + 500);
-    return { time: clock.now(), quietUntil, ending, hoverStale, hoverChanges, overScrollbar };
+    if (result) finalDom ??= dom.read(); // Later frames may still change hover.
+    return {
+      time: clock.now(),
+      // Nothing is due before this. It has a limit in case the page does something by itself.
+      quietUntil: Math.min(clock.nextInstant(), clock.now() + MAX_QUIET_MS),
+      overScrollbar: Boolean(pointer && scrolling.barAt(...pointer)),
+      departure: confinement.departure(),
+      result,
+      hoverStale,
+      hoverChanges,
+    };
   }
 
   async function settle() {
     // A list scrolls to its chosen option in a task of its own, just after the input.
-    if (document.activeElement instanceof HTMLSelectElement) await new Promise(realSetTimeout);
+    if (windows.documents().some((doc) => doc.activeElement?.localName === "select")) await realSleep(0);
     await finishInstant();
     return state(underPointer() !== hovered);
   }
 
-  // MiniWoB's DOM leaves out what a list shows, and how far things are scrolled.
-  function enrich(node) {
-    const element = core.previousDOMInfo[node.ref];
-    if (element instanceof HTMLSelectElement) {
-      node.value = [...element.selectedOptions].map((option) => option.text).join(", ");
-      node.options = [...element.options].map((option) => option.text);
+  const isReady = () => Boolean(window.WOB_TASK_READY ?? true);
+
+  // The page may be waiting for a timer or for a load, so its clock runs at real time.
+  async function runUntilReady() {
+    while (!isReady() && clock.now() < READY_TIMEOUT_MS) {
+      const before = clock.now();
+      clock.step(before + READY_POLL_MS);
+      await realSleep(clock.now() - before);
+      await finishInstant();
     }
-    if (element?.placeholder) node.placeholder = element.placeholder;
-    if (element?.scrollTop) node.scrollTop = element.scrollTop;
-    if (element?.scrollLeft) node.scrollLeft = element.scrollLeft;
-    if (typeof node.classes === "object") node.classes = node.classes.baseVal ?? "";
-    node.children.forEach(enrich);
-    return node;
   }
 
-  // Marks the innermost listed element at a point, as Stanford's recorder did.
-  function markTarget(tree, aim) {
-    const nodes = new Map(Object.values(core.flattenDOMInfo(tree)).map((node) => [core.previousDOMInfo[node.ref], node]));
-    let element = document.elementFromPoint(...aim);
-    while (element && element.id !== "query" && !nodes.has(element)) element = element.parentElement;
-    if (element && nodes.has(element)) nodes.get(element).recordingTarget = true;
+  // The time that a page takes to get ready is no part of the episode.
+  async function waitUntilReady() {
+    const started = core.ept0;
+    const waited = await clock.startAfter(runUntilReady, core.EP_TIMER);
+    if (core.ept0 === started) core.ept0 += waited;
   }
 
-  function readDom(aim) {
-    try {
-      const tree = enrich(core.getDOMInfo());
-      if (aim) markTarget(tree, aim);
-      return JSON.stringify(tree);
-    } catch {
-      return "null"; // MiniWoB's reader gives up on some runs of text.
-    }
+  // The functions of core.js that we call and that early versions of it lack.
+  function missingFunctions() {
+    const needed = ["startEpisodeReal", "setDataMode", "getUtterance"];
+    const missing = needed.filter((name) => !core[name]).map((name) => `core.${name}`);
+    return Math.seedrandom ? missing : ["Math.seedrandom", ...missing];
   }
 
   const api = {
-    async begin(seed, dataMode, timeLimit, styleImages, measure) {
+    // Starts the episode. If it cannot, the answer has a `problem`, which own_pages.py explains.
+    async begin({ seed, dataMode, timeLimit, styleImages, measure }) {
       preloaded.push(...styleImages.map((src) => Object.assign(new Image(), { src })));
       await clock.runDueTimers();
+      if (confinement.departure()) return { problem: "departure", ...confinement.departure() };
+      if (typeof core === "undefined" || !core.endEpisode) return { problem: "no core" };
+      if (missingFunctions().length) return { problem: "old core", missing: missingFunctions() };
       if (!core.cover_div) core.startEpisode();
       core.countdownTimer = () => {}; // Its display is hidden.
       if (timeLimit) core.EPISODE_MAX_TIME = timeLimit;
@@ -111,15 +114,25 @@
       Math.seedrandom(seed);
       core.setDataMode(dataMode);
       core.startEpisodeReal();
-      await Promise.all([imagesLoaded(preloaded), document.fonts.status === "loading" && document.fonts.ready]);
+      await Promise.all([
+        loading.scripts(),
+        loading.images(preloaded),
+        document.fonts.status === "loading" && document.fonts.ready,
+      ]);
       await finishInstant();
-      const said = core.getUtterance();
-      return [String(said?.utterance ?? said), Math.round(core.EPISODE_MAX_TIME), measure && size.ofContent()];
+      if (!isReady()) await waitUntilReady();
+      if (!isReady()) return { problem: "not ready", seconds: READY_TIMEOUT_MS / 1000 };
+      const utterance = core.getUtterance();
+      return {
+        instruction: String(utterance?.utterance ?? utterance),
+        timeLimit: Math.round(core.EPISODE_MAX_TIME),
+        contentSize: measure && size.ofContent(),
+      };
     },
 
     // Stops early at the end, or when something else has come under the pointer.
     async advance(time) {
-      while (!ending && clock.step(time)) {
+      while (!result && clock.step(time)) {
         await finishInstant();
         if (underPointer() !== hovered) return state(true);
       }
@@ -131,10 +144,25 @@
       return settle();
     },
 
-    // Follows a move sent only to update hover. If that changed nothing, as in a drag that holds
-    // the pointer captive, another would not either.
-    async rehovered(changesBefore) {
+    // Follows a move that was sent only to update hover. If it changed nothing, as during a drag
+    // that has captured the pointer, another would not either.
+    rehovered(changesBefore) {
       if (hoverChanges === changesBefore) hovered = underPointer();
+      return settle();
+    },
+
+    pressScrollbar(x, y) {
+      scrolling.press(x, y);
+      return settle();
+    },
+
+    dragScrollbar(x, y) {
+      scrolling.drag(x, y);
+      return api.pointAt(x, y);
+    },
+
+    wheel(right, down) {
+      scrolling.wheel(...pointer, right, down);
       return settle();
     },
 
@@ -148,11 +176,9 @@
     },
 
     settle,
+    addFrame: windows.add,
     pageSize: size.ofPage,
-    pressScrollbar: (x, y) => (scrolling.press(x, y), settle()),
-    dragScrollbar: (x, y) => (scrolling.drag(x, y), api.pointAt(x, y)),
-    wheel: (right, down) => (scrolling.wheel(...pointer, right, down), settle()),
-    dom: (aim, time) => [finalDom ?? readDom(aim), clock.skipTo(time)],
+    dom: (point, time) => [finalDom ?? dom.read(point), clock.skipTo(time)],
   };
   Object.defineProperty(window, "wobdemo", { value: api });
 })();

@@ -4,29 +4,45 @@
 const scrolling = (() => {
   const BAR = 15;
   const MIN_THUMB = 16;
-  const AXES = [
-    { offset: "scrollTop", inner: "clientHeight", whole: "scrollHeight", overflow: "overflowY" },
-    { offset: "scrollLeft", inner: "clientWidth", whole: "scrollWidth", overflow: "overflowX" },
-  ];
-  const announced = new WeakMap();
-  let grip = null;
+  const VERTICAL = { offset: "scrollTop", inner: "clientHeight", whole: "scrollHeight", overflow: "overflowY" };
+  const HORIZONTAL = { offset: "scrollLeft", inner: "clientWidth", whole: "scrollWidth", overflow: "overflowX" };
+  const announced = new WeakMap(); // The offsets of which the page has had a scroll event.
+  let dragThumb = null;
+  let pressed = null;
 
+  const overflows = (element, axis) => element[axis.whole] > element[axis.inner];
+
+  // Whether this element's offsets are those of a frame's whole document.
+  const scrollsFrame = (element) =>
+    element.ownerDocument !== document && element === element.ownerDocument.scrollingElement;
+
+  function canScroll(element, axis) {
+    const overflowOf = (one) => getComputedStyle(one)[axis.overflow];
+    if (scrollsFrame(element)) {
+      const { documentElement, body } = element.ownerDocument;
+      const deciding = overflowOf(documentElement) === "visible" && body ? body : documentElement;
+      return !/hidden|clip/.test(overflowOf(deciding));
+    }
+    return /auto|scroll/.test(overflowOf(element)) || element.matches("select[multiple], select[size]");
+  }
+
+  // From the innermost outward.
   function* scrollablesAt(x, y, axis) {
-    let element = document.elementFromPoint(x, y);
-    for (; element && element !== document.documentElement; element = element.parentElement) {
-      const overflow = getComputedStyle(element)[axis.overflow];
-      const allowed = /auto|scroll/.test(overflow) || element.matches("select[multiple], select[size]");
-      if (allowed && element[axis.whole] > element[axis.inner]) yield element;
+    let element = windows.elementAt(x, y);
+    for (; element && element !== document.documentElement; element = windows.parentOf(element)) {
+      if (canScroll(element, axis) && overflows(element, axis)) yield element;
     }
   }
 
   function wheel(x, y, right, down) {
-    const target = document.elementFromPoint(x, y);
-    const init = { clientX: x, clientY: y, deltaX: right, deltaY: down, bubbles: true, cancelable: true };
-    if (!target?.dispatchEvent(new WheelEvent("wheel", init))) return;
+    const target = windows.elementAt(x, y);
+    if (!target) return;
+    const [left, top] = windows.originOf(target.ownerDocument);
+    const init = { clientX: x - left, clientY: y - top, deltaX: right, deltaY: down, bubbles: true, cancelable: true };
+    if (!target.dispatchEvent(new WheelEvent("wheel", init))) return;
     const list = target.closest("select:open");
     if (list) return scrollOpenList(list, down);
-    const axis = AXES[down ? 0 : 1];
+    const axis = down ? VERTICAL : HORIZONTAL;
     for (const element of scrollablesAt(x, y, axis)) {
       const before = element[axis.offset];
       element[axis.offset] += down || right;
@@ -39,23 +55,29 @@ const scrolling = (() => {
     const options = down > 0 ? [...select.options] : [...select.options].reverse();
     const beyond = options.filter((option) => {
       const box = option.getBoundingClientRect();
-      return down > 0 ? box.bottom > innerHeight : box.top < 0;
+      return down > 0 ? box.bottom > select.ownerDocument.defaultView.innerHeight : box.top < 0;
     });
     (beyond[2] ?? beyond.at(-1))?.scrollIntoView({ block: "nearest" });
   }
 
-  // What a press at this point would do, if a scrollbar is there.
+  // A point of the task, counted from the corner inside an element's border.
+  function pointWithin(element, x, y) {
+    const [left, top] = windows.originOf(element.ownerDocument);
+    if (scrollsFrame(element)) return [x - left, y - top];
+    const box = element.getBoundingClientRect();
+    return [x - left - box.left - element.clientLeft, y - top - box.top - element.clientTop];
+  }
+
+  // A function that does what a press at this point would do, or null if no scrollbar is there.
   function barAt(x, y) {
-    for (const axis of AXES) {
+    for (const axis of [VERTICAL, HORIZONTAL]) {
       for (const element of scrollablesAt(x, y, axis)) {
-        const box = element.getBoundingClientRect();
-        const inX = x - box.left - element.clientLeft;
-        const inY = y - box.top - element.clientTop;
-        const vertical = axis === AXES[0];
+        const [inX, inY] = pointWithin(element, x, y);
+        const vertical = axis === VERTICAL;
         const along = vertical ? inY : inX;
         const across = vertical ? inX - element.clientWidth : inY - element.clientHeight;
         const resizer = getComputedStyle(element).resize !== "none";
-        const bothBars = element[AXES[vertical ? 1 : 0].whole] > element[AXES[vertical ? 1 : 0].inner];
+        const bothBars = overflows(element, vertical ? HORIZONTAL : VERTICAL);
         const track = element[axis.inner] - (resizer && !bothBars ? BAR : 0);
         if (across < -0.5 || across >= BAR || along < 0 || along >= track) continue;
 
@@ -68,7 +90,7 @@ const scrolling = (() => {
           return () => (element[axis.offset] += Math.sign(along - thumbStart) * element[axis.inner] * 0.875);
         }
         return () => {
-          grip = (toX, toY) => (element[axis.offset] = from + ((vertical ? toY - y : toX - x) * range) / travel);
+          dragThumb = (toX, toY) => (element[axis.offset] = from + ((vertical ? toY - y : toX - x) * range) / travel);
         };
       }
     }
@@ -76,56 +98,67 @@ const scrolling = (() => {
   }
 
   function press(x, y) {
-    grip = null;
+    dragThumb = null;
     barAt(x, y)?.();
   }
 
-  // Scroll events too come with real frames, so ours take their place.
-  addEventListener("scroll", (event) => event.isTrusted && event.stopImmediatePropagation(), true);
-
+  // The elements that have scrolled since their last scroll event, each with its offsets then.
   function* moved() {
     if (scrollX || scrollY) scrollTo(0, 0); // Focusing something off the edge would shift the task.
-    for (const element of document.body.querySelectorAll(":not(svg *, option)")) {
-      const place = announced.get(element) ?? [0, 0];
-      if (place[0] !== element.scrollLeft || place[1] !== element.scrollTop) yield [element, place];
+    for (const doc of windows.documents()) {
+      const root = doc === document ? doc.body : doc;
+      for (const element of root.querySelectorAll(":not(svg *, option)")) {
+        const offsets = announced.get(element) ?? [0, 0];
+        if (offsets[0] !== element.scrollLeft || offsets[1] !== element.scrollTop) yield [element, offsets];
+      }
     }
   }
 
+  // The browser's scroll events also come with real frames, so ours replace them.
   function announce() {
     for (const [element] of moved()) {
       announced.set(element, [element.scrollLeft, element.scrollTop]);
-      element.dispatchEvent(new Event("scroll"));
+      if (scrollsFrame(element)) element.ownerDocument.dispatchEvent(new Event("scroll", { bubbles: true }));
+      else element.dispatchEvent(new Event("scroll"));
     }
   }
 
   // While a button is held the browser scrolls a little at every real frame. That is undone before
   // it is painted, and dragging past an edge scrolls with each move instead.
-  let pressed = null;
-
   function undoAutoscroll() {
     if (!pressed) return;
-    for (const [element, place] of moved()) element.scrollTo(...place);
+    for (const [element, offsets] of moved()) element.scrollTo(...offsets);
     realAnimationFrame(undoAutoscroll);
   }
 
+  function distancePast(position, from, to) {
+    return position < from ? position - from : Math.max(0, position - to);
+  }
+
   function scrollPastEdge({ clientX: x, clientY: y }) {
-    const selecting = pressed?.matches("input, textarea, option") || !getSelection().isCollapsed;
-    for (let element = selecting && pressed; element; element = element.parentElement) {
+    if (!pressed) return;
+    const selecting = pressed.matches("input, textarea, option") || !pressed.ownerDocument.getSelection()?.isCollapsed;
+    if (!selecting) return;
+    for (let element = pressed; element; element = element.parentElement) {
       if (!element.matches("input, select") && !/auto|scroll/.test(getComputedStyle(element).overflow)) continue;
       const box = element.getBoundingClientRect();
-      const past = (at, from, to) => (at < from ? at - from : Math.max(0, at - to));
-      return element.scrollBy(past(x, box.left, box.right), past(y, box.top, box.bottom));
+      return element.scrollBy(distancePast(x, box.left, box.right), distancePast(y, box.top, box.bottom));
     }
   }
 
-  const trusted = (act) => (event) => event.isTrusted && act(event);
-  const hold = (event) => {
-    if (!pressed) realAnimationFrame(undoAutoscroll);
-    pressed = event.target;
+  const listeners = {
+    scroll: (event) => event.stopImmediatePropagation(),
+    pointerdown(event) {
+      if (!pressed) realAnimationFrame(undoAutoscroll);
+      pressed = event.target;
+    },
+    pointermove: scrollPastEdge,
+    pointerup: () => (pressed = null),
   };
-  addEventListener("pointerdown", trusted(hold), true);
-  addEventListener("pointermove", trusted(scrollPastEdge), true);
-  addEventListener("pointerup", trusted(() => (pressed = null)), true);
+  const onEvent = (event) => event.isTrusted && listeners[event.type](event);
+  windows.onEach((view) => {
+    for (const type of Object.keys(listeners)) view.addEventListener(type, onEvent, true);
+  });
 
-  return { wheel, barAt, press, announce, drag: (x, y) => grip?.(x, y) };
+  return { wheel, barAt, press, announce, drag: (x, y) => dragThumb?.(x, y) };
 })();

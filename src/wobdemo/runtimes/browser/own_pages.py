@@ -1,0 +1,165 @@
+"""Notices what goes wrong in a page, and explains it to the page's author."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from wobdemo.core import tasks
+from wobdemo.core.errors import WobdemoError
+from wobdemo.core.screen import MAX_TASK_SIZE, Size
+from wobdemo.runtimes.browser.devtools import DevTools, Message
+from wobdemo.runtimes.browser.page_files import path_of
+
+log = logging.getLogger(__name__)
+
+_PAGE_RULES = "A task page loads ../core/core.js, defines genProblem(), and has a #query element."
+_STACK_LINE = re.compile(r"(file://\S+?):(\d+):\d+\)?$", re.MULTILINE)
+_HARMLESS_OVERFLOW = 4  # Pixels, as of a border or a line's spacing.
+# An answer that is late is checked once a second.
+_CHECKS_IN_ONE_FUNCTION = 3
+_MOST_CHECKS = 25
+
+_warned: set[tuple[object, ...]] = set()
+
+
+class PageError(WobdemoError):
+    """The page cannot go on, by its own fault. The runtime can still begin another episode."""
+
+
+class PageWatcher:
+    """Logs an own page's exceptions, and notices a script that never returns."""
+
+    def __init__(self, devtools: DevTools, page: Path) -> None:
+        self.threw = False
+        """True once the page has had an uncaught exception."""
+        self._devtools, self._page = devtools, page
+        self._script_addresses: dict[str, str] = {}
+        self._samples: list[list[Message]] = []
+        self.handlers: dict[str, Callable[[Message], None]] = {
+            "Runtime.exceptionThrown": self._log_exception,
+            "Debugger.scriptParsed": self._note_script,
+            "Debugger.paused": self._take_sample,
+        }
+
+    def check_for_loop(self, checks_before: int) -> None:
+        """Samples the page's call stack while an answer is late.
+
+        Raises:
+            PageError: If the page stays in one function, or never answers.
+        """
+        if not checks_before:
+            self._samples = []
+        latest = self._samples[-_CHECKS_IN_ONE_FUNCTION:]
+        outermost = [stack[-1]["functionLocation"] for stack in latest if stack]
+        if outermost and outermost.count(outermost[0]) == _CHECKS_IN_ONE_FUNCTION:
+            location = latest[-1][0]["location"]
+            file = path_of(self._script_addresses[location["scriptId"]])
+            raise PageError(
+                f"{file}, line {location['lineNumber'] + 1}: the page's script is stuck in a loop."
+                " Fix it. To wait, use setTimeout: the clock stands still while a script runs."
+            )
+        if checks_before >= _MOST_CHECKS:
+            raise PageError(
+                f"{self._page}: the page has stopped answering. Look for an endless loop in it, or"
+                " for a file that never arrives."
+            )
+        self._devtools.tell("Debugger.pause")
+
+    def _note_script(self, script: Message) -> None:
+        if script["url"]:  # Ours have no address.
+            self._script_addresses[script["scriptId"]] = script["url"]
+
+    def _take_sample(self, pause: Message) -> None:
+        self._devtools.tell("Debugger.resume")
+        calls = pause["callFrames"]
+        self._samples.append(
+            [call for call in calls if call["location"]["scriptId"] in self._script_addresses]
+        )
+
+    def _log_exception(self, event: Message) -> None:
+        self.threw = True
+        message = describe_exception(self._page, event["exceptionDetails"])
+        _warn_once(
+            (self._page, message.partition(": ")[0]),
+            f"{message}. Episodes that time out after this get the outcome unknown, not failure.",
+        )
+
+
+def describe_exception(page: Path, details: Message) -> str:
+    """The file, line and message of an exception that DevTools reports."""
+    thrown = details.get("exception", {})
+    description = str(thrown.get("description") or thrown.get("value") or details["text"])
+    stack = description
+    if details.get("url"):  # A syntax error has no stack, and nor has a thrown string.
+        stack += f"\n{details['url']}:{details['lineNumber'] + 1}:0"
+    summary = description.partition("\n")[0]
+    return f"{_place_in(stack, page)}: the page threw {summary}"
+
+
+def start_error(page: Path, answer: Message) -> PageError:
+    """Explains the `problem` with which the page script's begin() answered."""
+    match answer["problem"]:
+        case "departure":
+            return departure_error(page, answer)
+        case "old core":
+            cause = (
+                f"its core.js is too old, and lacks {', '.join(answer['missing'])}. Replace it with"
+                f" {tasks.html_folder() / 'core' / 'core.js'}, or remove it to have that one used."
+            )
+        case "not ready":
+            cause = (
+                f"WOB_TASK_READY is still false after {answer['seconds']} s. Set it to true once"
+                " the page is ready."
+            )
+        case _:
+            cause = f"MiniWoB's core.js is not loaded. {_PAGE_RULES}"
+    return PageError(f"{page}: the episode does not start: {cause}")
+
+
+def start_exception_error(error: PageError) -> PageError:
+    return PageError(f"{error}, so the episode does not start. {_PAGE_RULES}")
+
+
+def departure_error(page: Path, departure: Message) -> PageError:
+    """Explains that the page reloaded itself, or went to another address."""
+    address = departure["url"].partition("?")[0]
+    action = "reloads itself" if departure.get("reload") else f"leaves for {address}"
+    return PageError(
+        f"{_place_in(departure.get('stack', ''), page)}: the page {action}, which would lose the"
+        " episode. Change the page in place, and end the episode with core.endEpisode()."
+    )
+
+
+def warn_if_cropped(page: Path, content: Size, shown: Size) -> None:
+    """Warns, once for a page, if some of its content lies outside the size that is shown."""
+    if max(content.width - shown.width, content.height - shown.height) <= _HARMLESS_OVERFLOW:
+        return
+    needed = Size(max(content.width, shown.width), max(content.height, shown.height))
+    if needed.fits_screen:
+        remedy = f"Record it with --size {needed}, or give #wrap that size."
+    else:
+        remedy = f"--size goes up to {MAX_TASK_SIZE}, so let a part of the page scroll."
+    _warn_once(
+        (page, "cropped"),
+        f"{page}: the page needs {needed} pixels and is shown at {shown}, so some of it is out of"
+        f" reach. {remedy}",
+    )
+
+
+def _place_in(stack: str, page: Path) -> str:
+    """The innermost file and line in a stack trace, preferring the author's own to a library's."""
+    places = [(path_of(address), line) for address, line in _STACK_LINE.findall(stack)]
+    own = [place for place in places if "core" not in place[0].parts[-4:-1]]
+    if not places:
+        return str(page)
+    file, line = (own or places)[0]
+    return f"{file}, line {line}"
+
+
+def _warn_once(key: tuple[object, ...], message: str) -> None:
+    if key not in _warned:
+        _warned.add(key)
+        log.warning("%s", message)
