@@ -3,15 +3,20 @@
 import inspect
 
 import click
+import gym
 
 import wobdemo
 import wobdemo.env
+import wobdemo.universe
 from tests.support import ROOT
 from wobdemo.cli import main
 
 
 def members(name, value):
     yield name
+    if inspect.ismodule(value):
+        for member in value.__all__:
+            yield from members(f"{name}.{member}", getattr(value, member))
     if isinstance(value, type):
         own = [*vars(value), *inspect.get_annotations(value)]
         for member in sorted({member for member in own if not member.startswith("_")}):
@@ -27,9 +32,9 @@ def members(name, value):
 
 
 def surface():
-    for module in (wobdemo, wobdemo.env):
-        for name in module.__all__:
-            yield from members(f"{module.__name__}.{name}", getattr(module, name))
+    for module in (wobdemo, wobdemo.env, wobdemo.universe):
+        yield from members(module.__name__, module)
+    yield from members("gym.make()", type(gym.make("wob.mini.ClickTest-v0").unwrapped))
     yield f"wobdemo.env.KEYS == {wobdemo.env.KEYS}"
     yield from (f"wobdemo.env.Kind.{kind.name} == {kind.value}" for kind in wobdemo.env.Kind)
     context = click.Context(main)
@@ -45,3 +50,14 @@ def test_every_released_name_argument_and_flag_is_still_there():
     released = (ROOT / "tests/data/public-surface.txt").read_text().splitlines()
     assert len(released) > 200
     assert set(released) - set(surface()) == set()
+
+
+def test_every_public_function_and_class_has_a_docstring():
+    modules = wobdemo, wobdemo.env, wobdemo.universe.spaces, wobdemo.universe.wrappers.experimental
+    values = [getattr(module, name) for module in modules for name in module.__all__]
+    for value in [value for value in values if isinstance(value, type)]:
+        methods = [getattr(value, name) for name in vars(value) if not name.startswith("_")]
+        values += [one for one in methods if inspect.isroutine(one) or isinstance(one, property)]
+    named = [value for value in values if callable(value) or isinstance(value, property)]
+    assert len(named) > 30
+    assert [value for value in named if not value.__doc__] == []
