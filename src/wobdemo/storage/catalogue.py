@@ -11,8 +11,8 @@ import dataclasses
 import functools
 import hashlib
 import itertools
-import json
 import logging
+import marshal
 import operator
 import os
 import sys
@@ -37,6 +37,7 @@ _DIGEST_BYTES = 16
 _FIELDS = [one.name for one in dataclasses.fields(Episode) if one.name not in ("path", "_reader")]
 _SIZE_IN_START = EpisodeStart._fields.index("size")
 _values_of = operator.attrgetter(*_FIELDS)
+_size = functools.lru_cache(maxsize=64)(Size)
 
 
 def catalogue_file() -> Path:
@@ -71,10 +72,11 @@ def read_listings(found: Iterable[Found], area: Area) -> Generator[Listing, None
 
 
 class _Catalogue:
-    """Makes entries and checks them. An entry is a digest, followed by JSON.
+    """Makes entries and checks them. An entry is a digest, followed by plain values.
 
-    The digest covers the JSON and what it was made from, so a damaged entry and a stale one fail
-    the same check.
+    The digest covers the values and what they were made from, so a damaged entry and a stale one
+    fail the same check. They are stored with `marshal`, which is several times as fast as JSON,
+    and loads interned strings as shared ones.
     """
 
     def __init__(self, area: Area) -> None:
@@ -94,11 +96,8 @@ class _Catalogue:
         if listing.error or not is_settled:
             return listing, None
         key = self._user_marks.last_key
-        rows = [
-            (_values_of(episode), episode.start, episode.size, episode.stored_bytes)
-            for episode in listing.episodes
-        ]
-        body = json.dumps([rows, listing.warnings, key, self._marks_for(key)]).encode()
+        rows = list(map(_row_of, listing.episodes))
+        body = marshal.dumps((rows, listing.warnings, key, self._marks_for(key)))
         return listing, self._sign(found, body) + body
 
     def decode(self, found: Found, entry: bytes) -> Listing | None:
@@ -106,7 +105,7 @@ class _Catalogue:
         body = entry[_DIGEST_BYTES:]
         if entry[:_DIGEST_BYTES] != self._sign(found, body):
             return None
-        rows, warnings, key, marks = json.loads(body.decode())
+        rows, warnings, key, marks = marshal.loads(body)
         # The key is a hash of the content, which is worked out only once the user has marks.
         key_is_missing = rows and self._user_has_marks and key is None
         if key_is_missing or marks != self._marks_for(key):
@@ -125,13 +124,26 @@ class _Catalogue:
     def _episodes(self, found: Found, rows: list[Any]) -> list[Episode]:
         files = DeferredFiles(found, self._area, self._user_marks)
         episodes = []
-        for place, (values, start_values, size, stored_bytes) in enumerate(rows):
-            start_values[_SIZE_IN_START] = _size(*start_values[_SIZE_IN_START])
-            start = EpisodeStart._make(_sharing_strings(start_values))
-            reader = DeferredReader(files, place, start, _size(*size), stored_bytes)
-            fields = dict(zip(_FIELDS, _sharing_strings(values), strict=True))
+        for place, (fields, start, size, stored_bytes) in enumerate(rows):
+            start[_SIZE_IN_START] = _size(*start[_SIZE_IN_START])
+            reader = DeferredReader(
+                files, place, EpisodeStart._make(start), _size(*size), stored_bytes
+            )
             episodes.append(Episode(path=found.path, _reader=reader, **fields))
         return episodes
+
+
+def _row_of(episode: Episode) -> tuple[Any, ...]:
+    """The episode as plain values, which `_Catalogue._episodes` turns back."""
+    fields = dict(zip(_FIELDS, _interned(_values_of(episode)), strict=True))
+    start = _interned(episode.start)
+    start[_SIZE_IN_START] = tuple(episode.start.size)
+    return fields, start, tuple(episode.size), episode.stored_bytes
+
+
+def _interned(values: Iterable[Any]) -> list[Any]:
+    """Most strings repeat from one episode to the next, and sharing them saves much memory."""
+    return [sys.intern(value) if type(value) is str else value for value in values]
 
 
 class _WatchedUserMarks(UserMarks):
@@ -147,15 +159,6 @@ class _WatchedUserMarks(UserMarks):
         return super().rows_for(remembered)
 
 
-# Most values repeat from one episode to the next, and sharing them halves the memory.
-_size = functools.lru_cache(maxsize=64)(Size)
-_shared_string = functools.lru_cache(maxsize=4096)(str)
-
-
-def _sharing_strings(values: list[Any]) -> list[Any]:
-    return [_shared_string(value) if type(value) is str else value for value in values]
-
-
 def _is_settled(found: Found) -> bool:
     """False while a further change could fall into the same tick of the file system's clock."""
     changed_ns = last_change_ns(found)
@@ -167,7 +170,7 @@ def _is_settled(found: Found) -> bool:
 @functools.cache
 def _code_digest() -> bytes:
     """Changes with the code that reads recordings, whether or not the version number does."""
-    package, digest = Path(__file__).parents[1], hashlib.blake2b()
+    package, digest = Path(__file__).parents[1], hashlib.blake2b(sys.version.encode())
     for layer in ("core", "protocols", "storage"):
         for module in sorted((package / layer).rglob("*.py")):
             digest.update(module.read_bytes())

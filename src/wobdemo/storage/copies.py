@@ -17,6 +17,7 @@ from wobdemo.storage.discovery import FoundRecording
 from wobdemo.storage.fbs import layout
 from wobdemo.storage.source_file import SourceFile
 
+_HEADER_BYTES = 256
 _CHUNK_BYTES = 1 << 16
 
 
@@ -39,8 +40,11 @@ def find_copies(recordings: list[FoundRecording]) -> dict[str, list[FoundRecordi
 def _start_of(recording: FoundRecording) -> bytes:
     """The line of server.fbs that holds the time at which it began, or nothing if unreadable."""
     try:
-        with recording.file(layout.SERVER).open_unbounded() as file:
-            return file.read(256).split(b"\n")[1]
+        server = recording.file(layout.SERVER)
+        if server.in_archive:
+            return server.read(_HEADER_BYTES).split(b"\n")[1]
+        with open(server.name, "rb", buffering=0) as file:  # Much faster, and this is done often.
+            return file.read(_HEADER_BYTES).split(b"\n")[1]
     except (OSError, EOFError, LookupError, WobdemoError):
         return b""
 

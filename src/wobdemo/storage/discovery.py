@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import struct
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -111,42 +112,40 @@ class Search:
             )
 
     def _folder(self, path: str, descend: bool = True) -> Iterator[Found | WobdemoError]:
-        stamps: dict[str, bytes] = {}
-        others = []
         try:
             status = os.stat(path)
             if not self._is_new((status.st_dev, status.st_ino)):
                 return
             with os.scandir(path) as listing:
-                for entry in listing:
-                    if entry.name.lower() in layout.FILES and entry.is_file():
-                        stamps[entry.name] = _stamp(entry.stat())
-                    elif descend and not _is_ignored(entry.name):
-                        others.append(entry)
+                entries = {entry.name: entry for entry in listing}
+            own = [n for n in sorted(entries) if n.lower() in layout.FILES and entries[n].is_file()]
+            stamp = b"".join([_stamp(entries.pop(name).stat()) for name in own])
         except OSError as error:
             yield WobdemoError(f"{path}: cannot be read: {cause_of(error)}. Check its permissions.")
             return
-        names = sorted(stamps)
-        problem = _case_clash(path, names)
-        if problem:
-            yield problem
-        elif not layout.STREAMS.isdisjoint(map(str.lower, names)):
-            yield FoundRecording(path, b"".join(map(stamps.__getitem__, names)), " ".join(names))
-        if others:
-            yield from self._entries(path, others)
+        lowered = set(map(str.lower, own))
+        if lowered & layout.STREAMS and len(lowered) < len(own):
+            yield _case_clash(path, own)
+        elif lowered & layout.STREAMS:
+            yield FoundRecording(path, stamp, sys.intern(" ".join(own)))
+        if descend and entries:
+            yield from self._entries(path, entries)
 
     def _entries(
-        self, folder: str, entries: list[os.DirEntry[str]]
+        self, folder: str, entries: dict[str, os.DirEntry[str]]
     ) -> Iterator[Found | WobdemoError]:
         real_folder = os.path.realpath(folder)
-        for entry in sorted(entries, key=lambda entry: natural_order(entry.name)):
+        for name in sorted(entries, key=natural_order):
+            entry = entries[name]
+            if _is_ignored(name):
+                continue
             if entry.is_symlink():
                 self._links.append(entry.path)
             elif entry.is_dir():
                 yield from self._folder(entry.path)
-            elif _is_json(entry.name) and entry.is_file():
-                yield from self._json(entry.path, f"{real_folder}/{entry.name}")
-            elif _is_archive(entry.name) and entry.is_file():
+            elif _is_json(name) and entry.is_file():
+                yield from self._json(entry.path, f"{real_folder}/{name}")
+            elif _is_archive(name) and entry.is_file():
                 yield from self._archive(entry.path)
 
     def _link(self, path: str) -> Iterator[Found | WobdemoError]:
@@ -200,8 +199,10 @@ class Search:
             folder_path = f"{path}!{folder or '.'}"
             files = {name.lower(): file for name, file in folders[folder].items()}
             if files.keys() & layout.STREAMS and self._is_new(f"{real_path}!{folder}"):
-                problem = _case_clash(folder_path, list(folders[folder]))
-                yield problem or FoundRecording(folder_path, stamp, members=files)
+                if len(files) < len(folders[folder]):
+                    yield _case_clash(folder_path, list(folders[folder]))
+                else:
+                    yield FoundRecording(folder_path, stamp, members=files)
 
     def _is_new(self, key: tuple[int, int] | str) -> bool:
         new = key not in self._seen
@@ -221,11 +222,9 @@ def _stamp(status: os.stat_result) -> bytes:
     return _STATUS.pack(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
-def _case_clash(folder: str, names: list[str]) -> WobdemoError | None:
+def _case_clash(folder: str, names: list[str]) -> WobdemoError:
     """Names are read in any case, so with both server.fbs and SERVER.FBS we could only guess."""
     lowered = [name.lower() for name in names]
-    if len(set(lowered)) == len(names):
-        return None
     clashing = [name for name in names if lowered.count(name.lower()) > 1]
     return WobdemoError(
         f"{folder}: the names {' and '.join(clashing)} differ only in case."
