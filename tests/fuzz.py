@@ -1,7 +1,7 @@
 """Coverage-guided fuzzing with atheris: python -m tests.fuzz PARSER SECONDS
 
 A parser may refuse its input with our own error or warning. Anything else is a finding, which
-libFuzzer saves under build/fuzz, and which belongs in tests/formats/test_bad_input.py.
+libFuzzer saves under build/fuzz, and which belongs in tests/storage/test_bad_input.py.
 """
 
 import sys

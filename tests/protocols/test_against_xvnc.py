@@ -54,7 +54,7 @@ def test_decoders_match_a_real_server(spawn, monkeypatch, tmp_path, pixel_format
         def agree():
             pictures = [viewer.picture(SCREEN) for viewer in viewers]
             truth = x_servers_own_pixels(environment)
-            # With fewer bits, two ways of rounding may part by one level.
+            # With fewer bits, two ways of rounding may differ by one level.
             slack = 255 // np.array(pixel_format.maxima) + 1 if pixel_format.bits < 32 else 0
             same = all(np.array_equal(picture, pictures[0]) for picture in pictures)
             return (

@@ -99,7 +99,7 @@ def zip_bomb(folder):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "words"),
+    ("damage", "words"),
     [
         (huge_screen, "65535x65535 pixels, and the limit is 8192"),
         (huge_block, "4294967295 bytes, and the limit"),
@@ -109,8 +109,8 @@ def zip_bomb(folder):
         (zip_bomb, "expands over 500 times"),
     ],
 )
-def test_past_a_limit_comes_a_quick_refusal(tmp_path, spoil, words):
-    spoil(write_2017(tmp_path / "r", [instruction(1, "A"), reward(2, 1)]))
+def test_input_past_a_limit_is_refused_in_bounded_time_and_memory(tmp_path, damage, words):
+    damage(write_2017(tmp_path / "r", [instruction(1, "A"), reward(2, 1)]))
     assert words in run("ls", tmp_path, status=1, preexec_fn=capped).stderr
 
 

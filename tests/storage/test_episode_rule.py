@@ -76,7 +76,7 @@ def test_input_is_merged_by_absolute_time_without_the_probe_key(tmp_path):
     assert episode.events() == [(0.1, PointerEvent(10, 20, 1)), (0.1, KeyEvent(97))]
 
 
-def test_a_press_outside_the_task_is_no_press_on_its_edge(tmp_path):
+def test_a_press_outside_the_task_is_not_a_press_on_its_edge(tmp_path):
     states = [(0, 0, 1), (20, 95, 1), (20, 95, 0), (20, 95, 1), (500, 95, 1)]
     folder = write_2017(tmp_path / "r", [], (), [(100, pointer(*state)) for state in states])
     on_task = [(0, 0, 0), (10, 20, 0), (10, 20, 0), (10, 20, 1), (159, 20, 1)]

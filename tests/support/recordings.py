@@ -137,9 +137,9 @@ def write_2017(folder, rows, updates=(), inputs=(), client_start=START):
     """Ten seconds, as the old recorder would have stored them."""
     folder.mkdir(parents=True)
     init = struct.pack(">HH", 1024, 768) + BGRX + struct.pack(">I", 1) + b"x"
-    opening = b"RFB 003.003\n" + struct.pack(">I", 2) + bytes(16) + bytes(4) + init
+    handshake = b"RFB 003.003\n" + struct.pack(">I", 2) + bytes(16) + bytes(4) + init
     request = struct.pack(">BBHHHH", 3, 0, 0, 0, 1024, 768)
-    server = [(0, opening), *(updates or [(1, fill(b"\3\2\1\0"))]), (10_000, b"\2")]
+    server = [(0, handshake), *(updates or [(1, fill(b"\3\2\1\0"))]), (10_000, b"\2")]
     client = [(0, b"RFB 003.003\n" + bytes(16) + b"\1" + request), *inputs, (10_000, request)]
     (folder / "server.fbs").write_bytes(fbs(server))
     (folder / "client.fbs").write_bytes(fbs(client, client_start))

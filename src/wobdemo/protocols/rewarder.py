@@ -22,12 +22,15 @@ _message_ids = itertools.count()
 
 @dataclass(frozen=True)
 class Message:
+    """One message. A part that is missing or of the wrong type is empty."""
+
     method: str
     headers: dict[str, Any]
     body: dict[str, Any]
 
     @classmethod
     def parse(cls, data: str | bytes) -> Message | None:
+        """None if the data is not a JSON object."""
         try:
             fields = json_values.parse_object(data)
         except ValueError:
@@ -40,6 +43,7 @@ class Message:
 
     @property
     def extra(self) -> dict[str, Any]:
+        """What a wobdemo peer added to the body."""
         return json_values.mapping(self.body.get(EXTRA))
 
 
@@ -52,6 +56,7 @@ class Signal(NamedTuple):
 
 
 def signal_of(message: dict[str, Any]) -> Signal | None:
+    """What a message says about episodes, or None if it says nothing."""
     method = (json_values.string(message.get("method")) or "").removeprefix("v0.")
     body = json_values.mapping(message.get("body"))
     if method == "env.reward" and body.get("done"):
@@ -61,23 +66,23 @@ def signal_of(message: dict[str, Any]) -> Signal | None:
         return Signal("task", json_values.string(body.get("env_id")))
     if method != "env.text":
         return None
-    said = json_values.mapping(body.get("text"))
-    if "instruction" in said:
-        return Signal("instruction", json_values.string(said["instruction"]))
+    text = json_values.mapping(body.get("text"))
+    if "instruction" in text:
+        return Signal("instruction", json_values.string(text["instruction"]))
     done = re.match(
-        r"done!(?: reward=(-?\d{1,9}(?:\.\d+)?))?", json_values.string(said.get("info")) or ""
+        r"done!(?: reward=(-?\d{1,9}(?:\.\d+)?))?", json_values.string(text.get("info")) or ""
     )
     # "reward=0.00" is how the old runtime spelled a reward that it had lost.
     return Signal("done text", reward=float(done[1] or 0) or None) if done else None
 
 
 def encode(method: str, body: dict[str, Any], **headers: Any) -> tuple[int, str]:
-    """The message's id, and its text."""
+    """Returns a new message's id and its JSON."""
     number = next(_message_ids)
     headers = {"message_id": number, "sent_at": time.time(), **headers}
     return number, json.dumps({"method": method, "headers": headers, "body": body})
 
 
 def authorization(password: str) -> str:
-    """Universe puts the password in the user name's place."""
+    """The header's value. Universe puts the password in the user name's place."""
     return "Basic " + base64.b64encode(f"{password}:".encode(errors="replace")).decode()

@@ -10,10 +10,12 @@ from typing import BinaryIO
 
 from wobdemo.core.errors import WobdemoError, cause_of
 
-# A stray connection is no news for a person who is in the middle of a task.
+# The logger for the websockets library. A stray connection should not disturb a person at a task,
+# and its debug messages would hold tokens and passwords.
 quiet_logger = logging.getLogger("wobdemo.websockets")
 quiet_logger.addHandler(logging.NullHandler())
 quiet_logger.propagate = False
+quiet_logger.setLevel(logging.CRITICAL)
 
 
 class Channel:
@@ -25,6 +27,7 @@ class Channel:
         self._file: BinaryIO = connected.makefile("rb")
 
     def read(self, count: int) -> bytes:
+        """Waits for `count` bytes. Raises EOFError if the connection ends first."""
         try:
             data = self._file.read(count)
         except ValueError:  # Closed by another thread.
@@ -44,6 +47,7 @@ class Channel:
 
 
 def listen(host: str, port: int, flag: str) -> socket.socket:
+    """A listening socket, or a WobdemoError that names the `flag` which chooses the port."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)

@@ -21,11 +21,12 @@ from typing import TYPE_CHECKING, Any
 from wobdemo.core import json_values
 from wobdemo.core.errors import WobdemoError, cause_of, warn
 from wobdemo.storage import text
-from wobdemo.storage.fbs.layout import MARKS, REVIEWS
 from wobdemo.storage.source_file import SourceFile
 
 if TYPE_CHECKING:
     from wobdemo.core.episode import Episode
+
+MARKS, REVIEWS = "marks.jsonl", "reviews.jsonl"
 
 _Row = dict[str, Any]
 _TYPES = {"discarded": bool, "verified": bool, "note": str}

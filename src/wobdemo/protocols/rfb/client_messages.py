@@ -10,7 +10,7 @@ from wobdemo.core.screen import Box
 from wobdemo.protocols.rfb.pixels import PixelFormat
 from wobdemo.protocols.rfb.wire import MAX_TEXT_BYTES, ProtocolError, Read
 
-# Universe's client presses this in every episode to measure lag. It is no input.
+# Universe's client presses this in every episode to measure lag. It is not input.
 _PROBE_KEY = 0xBEEF1
 
 _REQUEST = struct.Struct(">?HHHH")
@@ -19,10 +19,14 @@ POINTER, POINTER_TYPE = struct.Struct(">BHH"), 5
 
 
 class SetEncodings(NamedTuple):
+    """The encodings that a viewer accepts, best first."""
+
     encodings: tuple[int, ...]
 
 
 class UpdateRequest(NamedTuple):
+    """Asks for a box of the screen, or with `incremental` only for its changes."""
+
     incremental: bool
     box: Box
 
@@ -54,11 +58,13 @@ def read_client_message(read: Read) -> ClientMessage | None:
 
 
 def parse_key(body: bytes) -> KeyEvent | None:
+    """The event in a key message, after its type byte. None for Universe's probe."""
     down, key = _KEY.unpack(body)
     return None if key == _PROBE_KEY else KeyEvent(key, down)
 
 
 def skip_cut_text(read: Read) -> None:
+    """Passes over a clipboard message, after its type byte."""
     length = abs(int.from_bytes(read(7)[3:], signed=True))  # The extended form is negative.
     if length > MAX_TEXT_BYTES:
         raise ProtocolError(f"a clipboard claims {length} bytes, and the limit is {MAX_TEXT_BYTES}")

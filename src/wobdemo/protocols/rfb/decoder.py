@@ -14,17 +14,20 @@ from wobdemo.protocols.rfb.wire import Encoding, Inflater, ProtocolError, Read, 
 
 RECTANGLE = struct.Struct(">HHHHi")
 _MAX_CURSOR_SIDE = 1024
-_MAX_SCREENS_AN_UPDATE = 16
+_MAX_SCREENS_PER_UPDATE = 16
 
 
 class Change(NamedTuple):
+    """One rectangle of a screen update."""
+
     box: Box
     content: Frame | Box
     """The pixels, one colour to fill with, or the place to copy from."""
 
     def within(self, area: Box) -> Change | None:
         """The part that changes the area, in the area's coordinates."""
-        if (part := self.box.within(area)) is None:
+        part = self.box.within(area)
+        if part is None:
             return None
         x, y, width, height = part
         right, down, content = x - self.box.x, y - self.box.y, self.content
@@ -46,7 +49,7 @@ class Change(NamedTuple):
 
 
 class Decoder:
-    """One connection's state. A deep copy carries on from the same message."""
+    """Decodes one connection's messages. A deep copy carries on from the same message."""
 
     def __init__(self, width: int, height: int, pixel_format: PixelFormat) -> None:
         self.width, self.height, self.pixel_format = width, height, pixel_format
@@ -55,10 +58,11 @@ class Decoder:
         self._tight = TightDecoder()
 
     def read_message(self, read: Read) -> list[Change] | None:
-        """The changes in the next message, or None if it is no screen update."""
+        """The changes in the next message, or None if it is not a screen update."""
         return self.read_body(read(1)[0], read)
 
     def read_body(self, kind: int, read: Read) -> list[Change] | None:
+        """Like `read_message`, for a caller that has read the type byte."""
         match kind:
             case 0:
                 return self._read_update(read)
@@ -74,7 +78,7 @@ class Decoder:
 
     def _read_update(self, read: Read) -> list[Change]:
         changes = []
-        pixels_left = _MAX_SCREENS_AN_UPDATE * self.width * self.height
+        pixels_left = _MAX_SCREENS_PER_UPDATE * self.width * self.height
         for _ in range(int.from_bytes(read(3)[1:])):
             x, y, width, height, encoding = RECTANGLE.unpack(read(12))
             if encoding == Encoding.LAST_RECT:
@@ -91,7 +95,7 @@ class Decoder:
                 pixels_left -= width * height
                 if pixels_left < 0:
                     raise ProtocolError(
-                        f"one update paints the screen over {_MAX_SCREENS_AN_UPDATE} times"
+                        f"one update paints the screen over {_MAX_SCREENS_PER_UPDATE} times"
                     )
                 changes.append(Change(box, self._read_content(read, width, height, encoding)))
         return changes

@@ -18,6 +18,7 @@ COLOUR_MAP_FORMAT = PixelFormat(8, 8, maxima=(7, 7, 3), shifts=(0, 3, 6))
 
 
 def colour_map() -> bytes:
+    """The SetColourMapEntries message for `COLOUR_MAP_FORMAT`."""
     colours = COLOUR_MAP_FORMAT.to_rgb(bytes(range(256)))
     return struct.pack(">BxHH", 1, 0, 256) + colours.repeat(2).tobytes()
 
@@ -37,12 +38,15 @@ class Encoder:
     def update(
         self, patches: Sequence[tuple[int, int, Frame]], cursor: tuple[Frame, Frame] | None = None
     ) -> bytes:
-        """One FramebufferUpdate, from pictures and the x and y at which each goes."""
+        """One FramebufferUpdate, from pictures and the x and y at which each goes.
+
+        `cursor` is a new image for the cursor, and a mask of the pixels that show.
+        """
         parts = [struct.pack(">xxH", len(patches) + bool(cursor))]
         if cursor:
-            shape, shows = cursor
-            parts.append(RECTANGLE.pack(0, 0, shape.shape[1], shape.shape[0], Encoding.CURSOR))
-            parts += self.pixel_format.from_rgb(shape), np.packbits(shows > 0, axis=1).tobytes()
+            image, mask = cursor
+            parts.append(RECTANGLE.pack(0, 0, image.shape[1], image.shape[0], Encoding.CURSOR))
+            parts += self.pixel_format.from_rgb(image), np.packbits(mask > 0, axis=1).tobytes()
         for x, y, rgb in patches:
             height, width, _ = rgb.shape
             parts.append(RECTANGLE.pack(x, y, width, height, self.encoding))

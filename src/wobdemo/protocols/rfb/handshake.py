@@ -1,4 +1,4 @@
-"""The opening of an RFB connection."""
+"""The handshake at the start of an RFB connection."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ MAX_NAME_BYTES = 1 << 16
 
 
 class ServerInit(NamedTuple):
+    """The server's description of its screen, which ends the handshake."""
+
     width: int
     height: int
     pixel_format: PixelFormat
@@ -46,13 +48,15 @@ def version_line(minor: int) -> bytes:
 
 
 def read_version(read: Read) -> int:
-    """The minor version, 3, 7 or 8, by which the peer's handshake goes."""
+    """The minor version, 3, 7 or 8, that the peer's handshake follows."""
     line = read(12)
     match = re.fullmatch(rb"RFB (\d{3})\.(\d{3})\n", line)
     if not match:
-        raise ProtocolError(f"it opens with {line!r}, not with an RFB version")
+        raise ProtocolError(f"it begins with {line!r}, not with an RFB version")
     version = int(match[1]), int(match[2])
-    return 8 if version >= (3, 8) else 7 if version == (3, 7) else 3
+    if version >= (3, 8):
+        return 8
+    return 7 if version == (3, 7) else 3
 
 
 def read_recorded_handshake(server: Read, client: Read) -> ServerInit:
@@ -85,7 +89,7 @@ def handshake_to_record(init: ServerInit) -> tuple[list[bytes], list[bytes]]:
 
 
 def accept_viewer(read: Read, write: Write, password: str, init: ServerInit) -> None:
-    """A server's side. It always asks for the password, as macOS and Universe insist."""
+    """The server's side. It always asks for a password, which macOS and Universe require."""
     import secrets
 
     write(version_line(8))
@@ -108,7 +112,7 @@ def accept_viewer(read: Read, write: Write, password: str, init: ServerInit) -> 
 
 
 def greet_server(read: Read, write: Write, password: str) -> ServerInit:
-    """A viewer's side, in version 3.3, which every server speaks."""
+    """The viewer's side, in version 3.3, which every server speaks."""
     read_version(read)
     write(version_line(3))
     security = read_u32(read)

@@ -5,6 +5,7 @@ SIGNIFICANT_BYTES = 8
 
 
 def response_to(challenge: bytes, password: str) -> bytes:
+    """The challenge, encrypted with DES. The key is the password with each byte's bits reversed."""
     from cryptography.hazmat.decrepit.ciphers.algorithms import TripleDES
     from cryptography.hazmat.primitives.ciphers import Cipher, modes
 

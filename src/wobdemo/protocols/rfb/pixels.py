@@ -17,6 +17,8 @@ _LAYOUT = struct.Struct(">BB??HHHBBBxxx")
 
 @dataclass(frozen=True)
 class PixelFormat:
+    """How a pixel is laid out in bytes. `maxima` and `shifts` are for red, green and blue."""
+
     bits: int = 32
     depth: int = 24
     big_endian: bool = False
@@ -29,7 +31,7 @@ class PixelFormat:
     def parse(cls, data: bytes) -> PixelFormat:
         bits, depth, big_endian, true_colour, *rest = _LAYOUT.unpack(data)
         if bits not in (8, 16, 32):
-            raise ProtocolError(f"a pixel format has {bits} bits a pixel, not 8, 16 or 32")
+            raise ProtocolError(f"a pixel format has {bits} bits per pixel, not 8, 16 or 32")
         parsed = cls(bits, depth, big_endian, true_colour, tuple(rest[:3]), tuple(rest[3:]))
         if true_colour and (0 in parsed.maxima or parsed._used_bits >> bits):
             raise ProtocolError("a pixel format's colours do not fit in its pixels")
@@ -41,11 +43,12 @@ class PixelFormat:
 
     @property
     def size(self) -> int:
+        """Bytes per pixel."""
         return self.bits // 8
 
     @functools.cached_property
     def compact_size(self) -> int:
-        """Bytes a pixel in ZRLE, which leaves out an unused first or last byte."""
+        """Bytes per pixel in ZRLE, which leaves out an unused first or last byte."""
         fits = not self._used_bits >> 24 or not self._used_bits & 0xFF
         return 3 if self.bits == 32 and self.depth <= 24 and fits else self.size
 
@@ -61,6 +64,7 @@ class PixelFormat:
         return pixels[:, self._byte_order]
 
     def compact_to_rgb(self, data: bytes) -> Frame:
+        """Like `to_rgb`, for pixels of `compact_size`."""
         if self.compact_size == self.size:
             return self.to_rgb(data)
         padded = np.zeros((len(data) // 3, 4), np.uint8)
@@ -75,6 +79,7 @@ class PixelFormat:
         return parts
 
     def scale(self, components: NDArray[np.int64]) -> Frame:
+        """Stretches what `components` gives to the range from 0 to 255."""
         maxima = np.array(self.maxima)
         scaled: Frame = ((components * 255 + maxima // 2) // maxima).astype(np.uint8)
         return scaled
@@ -96,12 +101,14 @@ class PixelFormat:
 
     @property
     def _used_bits(self) -> int:
-        red, green, blue = (top << by for top, by in zip(self.maxima, self.shifts, strict=True))
+        red, green, blue = (
+            top << shift for top, shift in zip(self.maxima, self.shifts, strict=True)
+        )
         return red | green | blue
 
     @functools.cached_property
     def _byte_order(self) -> tuple[int, ...] | None:
         """Where red, green and blue stand in a pixel, if each is a whole byte."""
-        if self.bits != 32 or self.maxima != (255, 255, 255) or any(by % 8 for by in self.shifts):
+        if self.bits != 32 or self.maxima != (255, 255, 255) or any(n % 8 for n in self.shifts):
             return None
-        return tuple(3 - by // 8 if self.big_endian else by // 8 for by in self.shifts)
+        return tuple(3 - n // 8 if self.big_endian else n // 8 for n in self.shifts)

@@ -16,10 +16,13 @@ _COPY_FILTER, _PALETTE_FILTER, _GRADIENT_FILTER = range(3)
 
 
 def sends_plain_rgb(pixel_format: PixelFormat) -> bool:
+    """Whether Tight sends this format's pixels as three bytes: red, green and blue."""
     return (pixel_format.bits, pixel_format.depth, pixel_format.maxima) == (32, 24, (255,) * 3)
 
 
 class TightDecoder:
+    """Holds the four zlib streams of one connection."""
+
     def __init__(self) -> None:
         self._streams: dict[int, Inflater] = {}
 
@@ -69,6 +72,7 @@ class TightDecoder:
 
 
 def _read_length(read: Read) -> int:
+    """A length of one to three bytes, in which the top bit says that another byte follows."""
     length = 0
     for shift in (0, 7):
         part = read(1)[0]
@@ -96,7 +100,7 @@ def _jpeg(data: bytes, width: int, height: int) -> Frame:
     try:
         with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
             if image.size != (width, height):
-                raise ProtocolError("a Tight JPEG has another size than its rectangle")
+                raise ProtocolError("a Tight JPEG does not have the size of its rectangle")
             return np.asarray(image.convert("RGB"))
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise ProtocolError(f"a Tight JPEG is corrupt ({error})") from None

@@ -17,10 +17,12 @@ class ProtocolError(Exception):
 
 
 class WrongPassword(ProtocolError):
-    pass
+    """The viewer's password is not the server's."""
 
 
 class Encoding(IntEnum):
+    """The encodings of a rectangle. The negative ones carry no pixels of the screen."""
+
     RAW = 0
     COPY_RECT = 1
     ZLIB = 6
@@ -72,11 +74,12 @@ class Inflater:
         self._stream = zlib.decompressobj(-zlib.MAX_WBITS if mid_stream else zlib.MAX_WBITS)
 
     def __deepcopy__(self, memo: object) -> "Inflater":
-        twin = Inflater()
-        twin._stream = self._stream.copy()
-        return twin
+        duplicate = Inflater()
+        duplicate._stream = self._stream.copy()
+        return duplicate
 
     def at_most(self, data: bytes, limit: int) -> bytes:
+        """Inflates the data. More than `limit` bytes is a ProtocolError."""
         try:
             inflated = self._stream.decompress(data, limit + 1)
         except zlib.error as error:
@@ -86,6 +89,7 @@ class Inflater:
         return inflated
 
     def exactly(self, data: bytes, size: int) -> bytes:
+        """Inflates the data. Anything but `size` bytes is a ProtocolError."""
         inflated = self.at_most(data, size)
         if len(inflated) < size:
             raise ProtocolError("compressed pixels do not fill their rectangle")

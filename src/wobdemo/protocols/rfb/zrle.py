@@ -51,7 +51,7 @@ def _tile(read: Read, width: int, height: int, pixel_format: PixelFormat) -> Fra
         return colours(1)
     if kind <= 16:
         palette = colours(kind)
-        bits = 1 if kind == 2 else 2 if kind <= 4 else 4
+        bits = next(n for n in (1, 2, 4) if kind <= 1 << n)
         return look_up(palette, unpack_indices(read, width, height, bits))
     if kind == 128:
         values, lengths = _runs(read, width * height, pixel_format.compact_size, indexed=False)
@@ -66,6 +66,7 @@ def _tile(read: Read, width: int, height: int, pixel_format: PixelFormat) -> Fra
 
 
 def _runs(read: Read, pixels: int, value_size: int, indexed: bool) -> tuple[bytes, list[int]]:
+    """The joined values and the lengths of the runs that cover a tile."""
     values, lengths = [], []
     while pixels > 0:
         value = read(value_size)

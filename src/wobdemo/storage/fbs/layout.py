@@ -1,9 +1,11 @@
 """The files of a recording."""
 
+from wobdemo.storage import marks
+
 SERVER, CLIENT = "server.fbs", "client.fbs"
 REWARDS, ENV_ID = "rewards.demo", "env_id.txt"
 MANIFEST, DOMS = "wobdemo.json", "dom.jsonl.gz"
-MARKS, REVIEWS = "marks.jsonl", "reviews.jsonl"
+MARKS, REVIEWS = marks.MARKS, marks.REVIEWS
 
 STREAMS = frozenset({SERVER, CLIENT})
 DATA = (SERVER, CLIENT, DOMS)

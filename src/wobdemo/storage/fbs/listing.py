@@ -161,12 +161,15 @@ def _labels_crc(span: Span) -> int:
     """Identifies the labels of one of our episodes, and all else that its checksums cover."""
     if "crc32" in span.extra:
         return json_values.checksum([row.extra["crc32"] for row in span.rows])
-    labels = [span.instruction, span.start_ms, span.end_ms, span.reward, span.extra]
+    labels = [span.instruction, span.start_ms, span.end_ms, span.reward, span.fps, span.extra]
     return json_values.checksum(labels)
 
 
 def _start_of(span: Span) -> EpisodeStart:
-    return EpisodeStart.from_json(span.instruction, span.extra)
+    start = EpisodeStart.from_json(span.instruction, span.extra)
+    # In a 2017 recording, the rate in the rewarder's message says nothing about the stored frames.
+    has_fps = span.extra and span.fps and span.fps > 0
+    return start._replace(fps=span.fps) if has_fps else start
 
 
 def _times_of(span: Span, start: EpisodeStart) -> tuple[float, float]:
