@@ -1,4 +1,4 @@
-"""What an agent may give as one step's action: events, or four numbers."""
+"""What an agent may give as one step's action: events, a gesture, or four numbers."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ import numpy as np
 from wobdemo.core import events
 from wobdemo.core.errors import UsageError
 from wobdemo.core.events import Event, KeyEvent, PointerEvent
+from wobdemo.core.gestures.checking import refusal
 from wobdemo.core.gestures.gesture import Gesture
+from wobdemo.core.gestures.performing import DomReader, events_for
 from wobdemo.core.screen import Size
 
 
@@ -41,11 +43,21 @@ def action_limits(size: Size) -> tuple[int, int, int, int]:
     return len(Kind), size.width, size.height, len(KEYS)
 
 
-def to_events(action: Any, held_buttons: int, size: Size) -> list[Event]:
+def to_events(
+    action: Any, held_buttons: int, size: Size, read_dom: DomReader | None = None
+) -> list[Event]:
+    """The input for an agent's action, or UsageError.
+
+    Args:
+        action: None, an event, a list of events, a gesture, or four numbers.
+        held_buttons: The pointer's buttons that are held now.
+        size: The task's size.
+        read_dom: Gives the page, for a gesture that chooses an option or types a date.
+    """
     if action is None:
         return []
     if isinstance(action, Gesture):
-        return action.events()
+        return _gesture_events(action, size, read_dom)
     try:
         items = [action] if isinstance(action, Event) else list(action)
         if all(isinstance(item, Event) for item in items):
@@ -57,13 +69,23 @@ def to_events(action: Any, held_buttons: int, size: Size) -> list[Event]:
     except (TypeError, ValueError, OverflowError):
         pass
     raise UsageError(
-        f"{action!r:.200} is no action. Give a PointerEvent or KeyEvent, a list of them, a Gesture,"
-        f" None, or four numbers (kind, x, y, key) below {action_limits(size)}."
+        f"{action!r:.200} is not an action. Give a PointerEvent or KeyEvent, a list of them, a"
+        f" Gesture, None, or four numbers (kind, x, y, key) below {action_limits(size)}."
     )
 
 
+def _gesture_events(gesture: Gesture, size: Size, read_dom: DomReader | None) -> list[Event]:
+    made = events_for(gesture, read_dom)
+    # The pointer would be held at the edge, and so press something else. Only a drag may run out.
+    points = [(event.x, event.y) for event in made if isinstance(event, PointerEvent)]
+    for point in points[:1] if gesture.kind == "drag" else points:
+        if not size.box.holds(*point):
+            raise refusal(gesture, f"{point} is outside the task. Give a point within {size}")
+    return made
+
+
 def _with_plain_numbers(event: Event) -> Event:
-    """Models give floats and numpy's numbers."""
+    """Converts the floats and numpy numbers that models give."""
     if isinstance(event, PointerEvent):
         return PointerEvent(int(event.x), int(event.y), int(event.buttonmask) & 127)
     if not 0 <= event.key < 1 << 32:

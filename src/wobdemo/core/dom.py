@@ -10,7 +10,7 @@ Dom = dict[str, Any]
 
 
 class NotFound(LookupError):
-    pass
+    """No node matches what `Node.one` was asked for."""
 
 
 class Node:
@@ -54,12 +54,18 @@ class Node:
         return self._string("value") if isinstance(value, str) else value
 
     @property
+    def options(self) -> list[str]:
+        """The texts of a select's options. Older recordings do not have them."""
+        listed = self.fields.get("options")
+        return [one for one in listed if isinstance(one, str)] if isinstance(listed, list) else []
+
+    @property
     def children(self) -> list[Node]:
-        listed = self.fields.get("children")
-        return [Node(c) for c in listed if isinstance(c, dict)] if isinstance(listed, list) else []
+        return [Node(fields) for fields in _children_of(self.fields)]
 
     @property
     def all_text(self) -> str:
+        """The text of this node and of all below it."""
         return " ".join(node.text for node in self.walk() if node.text)
 
     def holds(self, x: float, y: float) -> bool:
@@ -74,28 +80,60 @@ class Node:
         return bool(self.id) or same_ref or (self.left, self.top) == (other.left, other.top)
 
     def twin_in(self, page: Node | None) -> Node | None:
-        return next((node for node in page.walk() if node.is_twin_of(self)), None) if page else None
+        """The same element in another moment's tree, or None if it is not there."""
+        tag = self.fields.get("tag")
+        for fields in _walk(page.fields) if page else ():
+            if fields.get("tag") == tag and Node(fields).is_twin_of(self):
+                return Node(fields)
+        return None
+
+    def marked(self, flag: str) -> Node | None:
+        """The first node that has this flag set, such as "focused" or "recordingTarget"."""
+        return next((Node(fields) for fields in _walk(self.fields) if fields.get(flag)), None)
+
+    def innermost_at(self, x: float, y: float) -> Node | None:
+        """The last element in document order whose box holds the point."""
+        # The tag "t" is MiniWoB's for a piece of text.
+        found = [node for node in self.walk() if node.holds(x, y) and node.tag != "t"]
+        return found[-1] if found else None
+
+    def ancestry_of(self, node: Node) -> list[Node]:
+        """The nodes from this one down to `node`, both included. Empty if it is not below."""
+        waiting, line = [(self.fields, 0)], list[Dom]()
+        while waiting:
+            fields, depth = waiting.pop()
+            line[depth:] = [fields]
+            if fields is node.fields:
+                return [Node(one) for one in line]
+            waiting += [(child, depth + 1) for child in _children_of(fields)]
+        return []
+
+    def refs(self) -> set[int]:
+        """The refs of this node and of all below it."""
+        return {fields["ref"] for fields in _walk(self.fields) if type(fields.get("ref")) is int}
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in document order."""
-        waiting = [self]
-        while waiting:
-            yield (node := waiting.pop())
-            waiting += reversed(node.children)
+        return map(Node, _walk(self.fields))
 
     def all(self, selector: str = "", text: str | None = None) -> list[Node]:
         """The nodes that match "tag", "#id" or ".class", and whose own text is `text`."""
-        return [node for node in self.walk() if node._is(selector) and text in (None, node.text)]
+        return [node for node in self.walk() if node._matches(selector, text)]
 
     def first(self, selector: str = "", text: str | None = None) -> Node | None:
+        """The first of `all`, or None."""
         return next(iter(self.all(selector, text)), None)
 
     def one(self, selector: str = "", text: str | None = None) -> Node:
-        if (found := self.first(selector, text)) is None:
+        """The first of `all`, or NotFound."""
+        found = self.first(selector, text)
+        if found is None:
             raise NotFound(selector, text)
         return found
 
-    def _is(self, selector: str) -> bool:
+    def _matches(self, selector: str, text: str | None) -> bool:
+        if text not in (None, self.text):
+            return False
         if selector.startswith("#"):
             return self.id == selector[1:]
         if selector.startswith("."):
@@ -113,15 +151,32 @@ class Node:
         return value if isinstance(value, int | float) and abs(value) < 1e7 else 0
 
 
+def _children_of(fields: Dom) -> list[Dom]:
+    listed = fields.get("children")
+    return [one for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
+
+
+def _walk(root: Dom) -> Iterator[Dom]:
+    """Walks the plain dicts, which is several times as fast as making a `Node` of each."""
+    waiting = [root]
+    while waiting:
+        fields = waiting.pop()
+        yield fields
+        if fields.get("children"):
+            waiting += reversed(_children_of(fields))
+
+
 def transformed(dom: Dom, scale: float, left: float, top: float) -> Dom:
     """The tree with its boxes scaled, and then moved."""
     if (scale, left, top) == (1, 0, 0) or not dom:
         return dom
-    waiting = [root := dict(dom)]
+    root = dict(dom)
+    waiting = [root]
     while waiting:
-        node = Node(fields := waiting.pop())
+        fields = waiting.pop()
+        node = Node(fields)
         fields.update(left=node.left * scale + left, top=node.top * scale + top)
         fields.update(width=node.width * scale, height=node.height * scale)
-        fields["children"] = [dict(child.fields) for child in node.children]
+        fields["children"] = [dict(child) for child in _children_of(fields)]
         waiting += fields["children"]
     return root

@@ -1,4 +1,4 @@
-"""Input in its one form, VNC's."""
+"""Pointer and key events. All input is stored in this form, which is VNC's."""
 
 from __future__ import annotations
 
@@ -22,7 +22,14 @@ DOUBLE_CLICK_PIXELS = 4
 
 @dataclass(frozen=True, slots=True)
 class PointerEvent:
-    """The pointer's place, and the buttons held: 1 left, 2 middle, 4 right, 8 to 64 the wheel."""
+    """The pointer's position and buttons.
+
+    Attributes:
+        x: Pixels from the left.
+        y: Pixels from the top.
+        buttonmask: The sum of the buttons held: 1 left, 2 middle, 4 right, and 8, 16, 32 and 64
+            for a notch of the wheel up, down, left and right.
+    """
 
     x: int
     y: int
@@ -31,14 +38,27 @@ class PointerEvent:
 
 @dataclass(frozen=True, slots=True)
 class KeyEvent:
-    """A key, as an X11 keysym, going down or up."""
+    """A key going down or up.
+
+    Attributes:
+        key: Its X11 keysym.
+        down: True for a press, and False for a release.
+    """
 
     key: int
     down: bool = True
 
     @classmethod
     def by_name(cls, key: str, down: bool = True) -> KeyEvent:
-        """The event for a character, or for a name such as "Enter" or "ctrl"."""
+        """Returns the event for one key.
+
+        Args:
+            key: A character, a browser's name such as "Enter", or Universe's, such as "ctrl".
+            down: True for a press, and False for a release.
+
+        Raises:
+            WobdemoError: If no key has that name.
+        """
         keysym = keys.from_name(key)
         if keysym is None:
             raise UsageError(f"No key is named {key!r}. Give a character, or a name like 'Enter'.")
@@ -46,14 +66,25 @@ class KeyEvent:
 
     @classmethod
     def build(cls, keys: str, down: bool | None = None) -> list[KeyEvent]:
-        """The presses and then the releases of a chord such as "ctrl-a"."""
+        """Returns the presses and then the releases of a chord.
+
+        Args:
+            keys: Names for `by_name` with hyphens between them, such as "ctrl-a".
+            down: True gives only the presses, and False only the releases.
+
+        Raises:
+            WobdemoError: If no key has one of the names.
+        """
         names = re.split(r"(?<=[^-])-(?=.)", keys)  # The key itself may be "-".
         presses = [cls.by_name(name) for name in names]
         releases = [cls(press.key, False) for press in reversed(presses)]
-        return presses + releases if down is None else presses if down else releases
+        if down is None:
+            return presses + releases
+        return presses if down else releases
 
     @property
     def key_name(self) -> str | None:
+        """The character, or the browser's name for the key. None if it has neither."""
         return keys.name_of(self.key)
 
 

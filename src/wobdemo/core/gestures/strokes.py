@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from wobdemo.core import events, keys
 from wobdemo.core.dom import Dom, Node
 from wobdemo.core.events import Event, KeyEvent, is_press
-from wobdemo.core.gestures.gesture import BUTTON_BITS, Point
+from wobdemo.core.gestures.gesture import (
+    BUTTON_BITS,
+    Gesture,
+    Point,
+    element_of,
+    without_target_mark,
+)
 
 _MODIFIER_NAMES = {keys.CONTROL: "ctrl", keys.META: "ctrl", keys.ALT: "alt", keys.SHIFT: "shift"}
+_LOCK_KEYS = ("CapsLock", "NumLock", "ScrollLock")
+
+
+class Move(NamedTuple):
+    """The pointer going to a point with no button held."""
+
+    time_ms: float
+    point: Point
 
 
 @dataclass
@@ -20,74 +35,104 @@ class Stroke:
     time_ms: float
     modifiers: tuple[str, ...]
     before: Node | None
+    """The page just before it."""
     after: Node | None
-    """The DOM before the next stroke, or at the end."""
+    """The page before the next press, or at the end."""
     name: str = ""
-    """The button's, or the key's with its modifiers. Empty for a key that the format lost."""
+    """The button's name, or the key's with its modifiers. Empty for a key that the format lost."""
     path: list[Point] = field(default_factory=list)
     direction: Point = (0, 0)
 
-    @property
+    @functools.cached_property
     def target(self) -> Node | None:
         """The element under the pointer, or for a key the one in focus."""
-        marks = ("focused", "recordingTarget") if self.kind == "key" else ("recordingTarget",)
-        nodes = list(self.before.walk()) if self.before else []
-        return next((node for mark in marks for node in nodes if node.fields.get(mark)), None)
+        if self.before is None:
+            return None
+        focused = self.before.marked("focused") if self.kind == "key" else None
+        return focused or self.before.marked("recordingTarget")
+
+    def gesture(self, **details: Any) -> Gesture:
+        """A gesture that begins with this stroke."""
+        dom = without_target_mark(self.before) if self.before else None
+        return Gesture(time=self.time_ms / 1000, target=element_of(self.target), dom=dom, **details)
 
 
-def strokes_in(timeline: Sequence[tuple[float, Event]], doms: Sequence[Dom]) -> list[Stroke]:
-    """`doms` are those at the start, before each press or key, and at the end."""
+def split_input(
+    timeline: Sequence[tuple[float, Event]], doms: Sequence[Dom]
+) -> tuple[list[Stroke], list[list[Move]]]:
+    """The strokes, and the pointer's moves before each stroke and after the last.
+
+    `doms` are those at the start, before each press or key, and at the end.
+    """
     strokes: list[Stroke] = []
+    moves: list[list[Move]] = [[]]
     modifiers: dict[int, str] = {}
     pressing: dict[int, Stroke] = {}
+    position = None
     held = presses = 0
 
-    def dom(number: int) -> Node | None:
+    def page(number: int) -> Node | None:
         return Node(doms[number]) if number < len(doms) and doms[number] else None
 
     def add(kind: Literal["button", "wheel", "key"], time_ms: float) -> Stroke:
         names = tuple(name for name in ("ctrl", "alt", "shift") if name in modifiers.values())
-        strokes.append(Stroke(kind, time_ms, names, dom(presses), dom(presses + 1)))
+        strokes.append(Stroke(kind, time_ms, names, page(presses), page(presses + 1)))
+        moves.append([])
         return strokes[-1]
 
     for time_ms, event in timeline:
         presses += is_press(event, held)
         if isinstance(event, KeyEvent):
-            if modifier := _MODIFIER_NAMES.get(keys.canonical(event.key)):
+            modifier = _MODIFIER_NAMES.get(keys.canonical(event.key))
+            name = _key_name(event.key)
+            if modifier:
                 modifiers[event.key] = modifier if event.down else ""
-            elif event.down and (name := _key_name(event.key)) is not None:
+            elif event.down and name is not None:
                 stroke = add("key", time_ms)
                 stroke.name = _chord(name, stroke.modifiers)
             continue
-        point, pressed, held = (event.x, event.y), event.buttonmask & ~held, event.buttonmask
+        point = event.x, event.y
+        if point != position and not held and not event.buttonmask:
+            moves[-1].append(Move(time_ms, point))
+        position, pressed, held = point, event.buttonmask & ~held, event.buttonmask
         for stroke in pressing.values():
-            stroke.path += [point] if point != stroke.path[-1] else []
+            if point != stroke.path[-1]:
+                stroke.path.append(point)
         pressing = {bit: stroke for bit, stroke in pressing.items() if bit & held}
-        for name, bit in BUTTON_BITS.items():
+        if not pressed:
+            continue
+        for button, bit in BUTTON_BITS.items():
             if pressed & bit:
                 stroke = pressing[bit] = add("button", time_ms)
-                stroke.name, stroke.path = name, [point]
+                stroke.name, stroke.path = button, [point]
         for bit, direction in events.WHEEL_DIRECTIONS.items():
             if pressed & bit:
                 stroke = add("wheel", time_ms)
                 stroke.path, stroke.direction = [point], direction
-    return strokes
+    return strokes, moves
+
+
+def distance(one: Point, other: Point) -> int:
+    """The larger of the distances across and down."""
+    return max(abs(one[0] - other[0]), abs(one[1] - other[1]))
 
 
 def _key_name(keysym: int) -> str | None:
+    """None for a key that makes no stroke, and "" for one that the format lost."""
     if keysym == keys.UNKNOWN:
         return ""
     name = keys.name_of(keysym)
-    return None if name in ("CapsLock", "NumLock", "ScrollLock") else name
+    return None if name in _LOCK_KEYS else name
 
 
 def _chord(name: str, modifiers: tuple[str, ...]) -> str:
     if len(name) == 1:
-        # Shift, AltGr and a Mac's Option only choose which character it is.
-        plain = name.isascii() and name.isalnum()
-        if not (modifiers[:1] == ("ctrl",) and "alt" not in modifiers) and not (
-            plain and "alt" in modifiers
-        ):
+        # Shift, AltGr (Ctrl with Alt) and a Mac's Option only choose which character it is.
+        if "alt" in modifiers:
+            is_shortcut = name.isascii() and name.isalnum()
+        else:
+            is_shortcut = "ctrl" in modifiers
+        if not is_shortcut:
             return name
-        name = name.lower()
-    return name and "-".join([*modifiers, name])
+        name = name.lower() if len(name.lower()) == 1 else name
+    return "-".join([*modifiers, name]) if name else ""

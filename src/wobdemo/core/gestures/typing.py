@@ -1,77 +1,105 @@
-"""Gestures of the keyboard. Where a DOM is known, the field's value is the truth."""
+"""Typed texts and single keys. Where a field's value is known, it is trusted over the keys."""
 
 from __future__ import annotations
 
 import itertools
 from collections import deque
+from collections.abc import Sequence
 
 from wobdemo.core.dom import Node
-from wobdemo.core.gestures.gesture import Gesture, Kind, element_of
+from wobdemo.core.gestures.gesture import Gesture
+from wobdemo.core.gestures.performing import keys_for_value
 from wobdemo.core.gestures.strokes import Stroke
 
+# "" is a key that the format lost, as with a phone's keyboard.
 _EDITS = {
-    "",
-    "Backspace",
-    "Delete",
-    "ctrl-v",
-    "ctrl-z",
-    "ctrl-Backspace",
-    "ctrl-Delete",
-    "shift-Insert",
-}
+    "", "Backspace", "Delete", "ctrl-v", "ctrl-z", "ctrl-Backspace", "ctrl-Delete", "shift-Insert",
+}  # fmt: skip
 _CARET_MOVES = {"ctrl-a"} | {
     f"{held}{key}"
     for held in ("", "shift-", "ctrl-", "ctrl-shift-")
     for key in ("ArrowLeft", "ArrowRight", "Home", "End")
 }
-# Their value is not spelled as it is typed.
-_FORMATTED = ("input_date", "input_time", "input_datetime-local", "input_month", "input_week")
+# Their value is not spelled as it is typed, and is empty until every part is filled.
+_DATES_AND_TIMES = ("input_date", "input_time", "input_datetime-local", "input_month", "input_week")
 _TAKE_NO_TEXT = ("a", "button", "input_checkbox", "input_radio", "input_submit", "option", "select")
 
 
-def take_keys(queue: deque[Stroke]) -> list[Gesture]:
+def pop_keys(queue: deque[Stroke]) -> list[Gesture]:
+    """Takes one or more keys off the queue's front, and returns their gestures."""
     field = queue[0].target
     if field and field.tag in _TAKE_NO_TEXT:
-        return _take_singly(queue, 1)
-    if (
-        field
-        and isinstance(field.value, str)
-        and (gestures := _take_editing(queue, field)) is not None
-    ):
-        return gestures
-    return _take_characters(queue)
+        return _single_keys([queue.popleft()])
+    if field and isinstance(field.value, str):
+        run = _edits_at_front(queue, field)
+        after = field.twin_in(run[-1].after) if run else None
+        if after and isinstance(after.value, str):
+            return _editing([queue.popleft() for _ in run], field, after.value)
+        return _pop_characters(queue, needs_echo=False)
+    return _pop_characters(queue, needs_echo=queue[0].before is not None)
 
 
-def _take_editing(queue: deque[Stroke], field: Node) -> list[Gesture] | None:
+def keys_to_enter(field: Node, value: str) -> tuple[str, ...]:
+    """The keys that replace a focused field's value."""
+    clearing = ("ctrl-a",) if field.value and field.tag not in _DATES_AND_TIMES else ()
+    return (*clearing, *(keys_for_value(field.tag, value) or ["Backspace"]))
+
+
+def _edits_at_front(queue: deque[Stroke], field: Node) -> list[Stroke]:
+    """The unbroken run of keys that edit this field."""
+
     def edits(stroke: Stroke) -> bool:
         line_break = stroke.name == "Enter" and field.tag == "textarea"
         return len(stroke.name) == 1 or stroke.name in _EDITS or line_break
 
     def belongs(stroke: Stroke) -> bool:
-        in_field = stroke.kind == "key" and (focus := stroke.target) and focus.is_twin_of(field)
-        return bool(in_field) and (edits(stroke) or stroke.name in _CARET_MOVES)
+        if stroke.kind != "key" or not stroke.target or not stroke.target.is_twin_of(field):
+            return False
+        return edits(stroke) or stroke.name in _CARET_MOVES
 
     run = list(itertools.takewhile(belongs, queue))
     while run and not edits(run[-1]):  # What follows the last edit prepares something else.
         run.pop()
-    after = field.twin_in(run[-1].after) if run else None
-    if after is None or not isinstance(after.value, str):
-        return None
-    if field.tag in _FORMATTED:
-        keys = tuple(stroke.name for stroke in run if stroke.name)
-    elif after.value == field.value:  # The page took the keys for itself, or they cancelled out.
-        return _take_singly(queue, len(run))
-    else:
-        clearing = ("ctrl-a",) if field.value else ()
-        keys = (*clearing, *(after.value or ["Backspace"]))
-    for _ in run:
-        queue.popleft()
-    return [_gesture(run[0], "type", after.value, keys)]
+    return run
 
 
-def _take_characters(queue: deque[Stroke]) -> list[Gesture]:
-    """Without a value to read, the keys themselves spell the text."""
-    first, typed = queue[0], []
+def _editing(run: list[Stroke], field: Node, value: str) -> list[Gesture]:
+    """The gestures for a run of edits, after which the field held `value`."""
+    names = tuple(stroke.name for stroke in run if stroke.name)
+    if field.tag in _DATES_AND_TIMES:
+        text = value or "".join(name for name in names if len(name) == 1)
+        if not text:
+            return _single_keys(run)
+        keys = names if len(names) == len(run) or not value else keys_to_enter(field, value)
+        return [run[0].gesture(kind="type", text=text, keys=keys)]
+    is_emptied = _is_emptied_at_each_key(run, field)
+    if value != field.value and not is_emptied:
+        return [run[0].gesture(kind="type", text=value, keys=keys_to_enter(field, value))]
+    # The value tells nothing: the page took the keys for itself, or they cancelled out.
+    remaining, gestures = deque(run), []
+    while remaining:
+        gestures += _pop_characters(remaining, needs_echo=not is_emptied)
+    return gestures
+
+
+def _is_emptied_at_each_key(run: list[Stroke], field: Node) -> bool:
+    """Whether the field keeps only the latest character, as the hidden field of a terminal does."""
+    for previous, stroke in itertools.pairwise(run):
+        if len(previous.name) == len(stroke.name) == 1:
+            values = [node and node.value for node in (stroke.target, field.twin_in(stroke.after))]
+            if values != [previous.name, stroke.name]:
+                return False
+            # A doubled letter would look the same in a field that takes only one character.
+            return previous.name != stroke.name or _is_echoed(stroke.name * 2, [previous, stroke])
+    return False
+
+
+def _pop_characters(queue: deque[Stroke], needs_echo: bool) -> list[Gesture]:
+    """Spells the text from the keys themselves.
+
+    With `needs_echo`, it counts as typed only if the page shows it. Else it is single keys.
+    """
+    run, typed = list[Stroke](), list[str]()
     while queue and queue[0].kind == "key":
         name = queue[0].name
         if len(name) == 1:
@@ -80,20 +108,29 @@ def _take_characters(queue: deque[Stroke]) -> list[Gesture]:
             typed.pop()
         else:
             break
-        queue.popleft()
-    if queue and queue[0] is first:
-        return _take_singly(queue, 1)
-    return [_gesture(first, "type", "".join(typed), tuple(typed))] if typed else []
+        run.append(queue.popleft())
+    if not run:
+        return _single_keys([queue.popleft()])
+    text = "".join(typed)
+    if needs_echo and not _is_echoed(text, run):
+        return _single_keys(run)
+    return [run[0].gesture(kind="type", text=text, keys=tuple(typed))] if typed else []
 
 
-def _take_singly(queue: deque[Stroke], count: int) -> list[Gesture]:
-    strokes = [queue.popleft() for _ in range(count)]
-    names = [(stroke, "Space" if stroke.name == " " else stroke.name) for stroke in strokes]
-    return [_gesture(stroke, "key", name, (name,)) for stroke, name in names if name]
-
-
-def _gesture(first: Stroke, kind: Kind, text: str, keys: tuple[str, ...]) -> Gesture:
-    target, dom = element_of(first.target), first.before.fields if first.before else None
-    return Gesture(
-        kind=kind, time=first.time_ms / 1000, text=text, keys=keys, target=target, dom=dom
+def _is_echoed(text: str, run: list[Stroke]) -> bool:
+    """Whether the page shows the text more often after these keys than before them."""
+    # The DOM trims pieces of text and puts spaces between them, so spaces are left out.
+    wanted = "".join(text.split())
+    before, after = (
+        "".join(page.all_text.split()) if page else "" for page in (run[0].before, run[-1].after)
     )
+    return bool(wanted) and after.count(wanted) > before.count(wanted)
+
+
+def _single_keys(strokes: Sequence[Stroke]) -> list[Gesture]:
+    names = ("Space" if stroke.name == " " else stroke.name for stroke in strokes)
+    return [
+        stroke.gesture(kind="key", text=name, keys=(name,))
+        for stroke, name in zip(strokes, names, strict=True)
+        if name
+    ]

@@ -1,12 +1,16 @@
+import base64
 import gzip
+import io
 import json
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
 
 import wobdemo
 from tests.support import json_lines, run, shared
+from tests.support.gestures import summary
 from wobdemo import KeyEvent
 from wobdemo.core import keys
 from wobdemo.core.dom import Node
@@ -84,7 +88,7 @@ def test_all_samples_match_their_expected_values():
 
 
 @pytest.mark.parametrize(
-    ("name", "told"),
+    ("name", "expected"),
     [
         ("choose-list_1", "select, click"),
         ("click-widget_1", "click"),
@@ -99,8 +103,8 @@ def test_all_samples_match_their_expected_values():
         ("social-media_1", "drag, click, click"),
     ],
 )
-def test_gestures(name, told):
-    assert ", ".join(f"{g.kind} {g.text or ''}".strip() for g in sample(name).gestures()) == told
+def test_gestures(name, expected):
+    assert summary(sample(name).gestures(frames=False)) == expected
 
 
 def test_a_gestures_frame_does_not_show_its_effect():
@@ -126,7 +130,7 @@ def test_a_linked_file_counts_once_under_its_real_name(tmp_path):
     (tmp_path / "corpus" / "first").mkdir()
     (real / "a.json.gz").write_bytes(gzip.compress(demonstration().encode()))
     (tmp_path / "corpus" / "first" / "a.json.gz").symlink_to(real / "a.json.gz")
-    (tmp_path / "corpus" / "package.json").write_text('{"name": "no demonstration"}')
+    (tmp_path / "corpus" / "package.json").write_text('{"name": "something else"}')
     assert [episode.path for episode in wobdemo.load(tmp_path / "corpus")] == [
         str(real / "a.json.gz")
     ]
@@ -149,7 +153,7 @@ def test_as_editors_save_it(tmp_path, encoding):
     ("content", "cause"),
     [
         (gzip.compress(demonstration().encode())[:-30], "cut short"),
-        (demonstration()[:200].encode(), "no whole MiniWoB"),
+        (demonstration()[:200].encode(), "not a whole MiniWoB"),
         (demonstration(reward="high").encode(), r"\$.reward"),
         (demonstration(states=[{"time": 1e15}]).encode(), "over a day"),
         (b'{"utterance": "", "states": [' + b"[" * 100_000, "nested too deeply"),
@@ -163,6 +167,110 @@ def test_a_bad_file_is_named_and_stops_no_other(tmp_path, content, cause):
         assert len(wobdemo.load(tmp_path)) == 1
 
 
+@pytest.mark.slow
 def test_they_render_and_are_not_replayable(tmp_path):
     assert "Rendered 24 episodes" in run("render", shared("stanford"), "-s", 8, cwd=tmp_path).stderr
     assert "0 match, 0 mismatch, 24 not replayable" in run("replay", shared("stanford")).stdout
+
+
+def faulty(name):
+    (episode,) = wobdemo.load(shared("faults/stanford") / name)
+    return episode
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("enter-time_unfinished", "click, type 0751, click, click"),
+        ("enter-password_pasted", "double_click, click, type LQ, click, type LQ, click"),
+        (
+            "email-inbox-forward-nl_stray-keys",
+            "click, key a, key b, key b, click, click, click, type Jerrine, key Enter, click",
+        ),
+        ("enter-time_clock-jump", "click, type 22:42, click"),
+    ],
+)
+def test_awkward_typing(name, expected):
+    assert summary(faulty(f"{name}.json.gz").gestures(frames=False)) == expected
+
+
+def test_a_pasted_text_has_its_field_its_keys_and_the_page_from_before():
+    pasting = faulty("enter-password_pasted.json.gz").gestures(frames=False)[2]
+    assert (pasting.target.id, pasting.keys) == ("password", ("L", "Q"))
+    assert Node(pasting.dom).one("#password").value == ""
+
+
+def test_a_clock_that_jumps_back_keeps_the_order_of_the_states():
+    episode = faulty("enter-time_clock-jump.json.gz")
+    times = [time for time, _ in episode.events()]
+    assert times == sorted(times)
+    assert episode.duration == pytest.approx(5.5, abs=0.05)
+    assert (episode.outcome, episode.reward, episode.raw_reward) == ("success", None, 1)
+
+
+def test_a_flight_page_is_shrunk_to_a_task_and_keeps_its_size_on_the_screen():
+    folder = shared("stanford/flight.Alaska-auto")
+    task, screen = (wobdemo.load(folder, area)[0] for area in ("task", "screen"))
+    small, large = (episode.gestures()[0] for episode in (task, screen))
+    assert (task.size, small.frame.shape) == ((160, 210), (210, 160, 3))
+    assert (screen.size, screen.start.size) == ((1024, 768), (375, 667))
+    assert large.frame[75 : 75 + 667, 10 : 10 + 375].any(axis=2).mean() > 0.9
+    assert not large.frame[:700, 10 + 375 :].any()
+    assert small.target.box[2] == pytest.approx(large.target.box[2] * 210 / 667)
+
+
+def test_screenshots_are_the_frames():
+    episode = faulty("with-screenshots.json")
+    assert not episode.drawn
+    frames = np.stack([frame for frame, _ in episode.steps()])
+    assert frames.shape[1:] == (210, 160, 3)
+    assert (frames == (255, 0, 0)).all()
+
+
+def npz(array):
+    packed = io.BytesIO()
+    np.savez_compressed(packed, array)
+    return packed.getvalue()
+
+
+def with_screenshots(tmp_path, *files):
+    """An episode of seven states. The last of the files stands for all the rest."""
+    stored = json.loads(demonstration())
+    for number, state in enumerate(stored["states"]):
+        state["screenshot"] = base64.b64encode(files[min(number, len(files) - 1)]).decode()
+    (tmp_path / "a.json").write_text(json.dumps(stored))
+    return wobdemo.load(tmp_path)[0]
+
+
+def test_each_time_has_its_own_screenshot_at_the_tasks_size(tmp_path):
+    shots = [npz(np.full((420, 320, 4), shade, np.uint8)) for shade in (10, 20, 30)]
+    frames = list(with_screenshots(tmp_path, *shots).frames_at([0, 0.5, 0.6]))
+    assert [np.unique(frame).tolist() for frame in frames] == [[10], [20], [30]]
+    assert frames[0].shape == (210, 160, 3)
+
+
+def bzip2_zip():
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("arr_0.npy", b"")
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (npz(np.array([{}], object)), "allow_pickle=False"),
+        (npz(np.zeros((1000, 1000, 3), np.uint8)), "too large"),
+        (npz(np.zeros((100, 100, 3), np.uint8)), "its shape is"),
+        (npz(np.zeros((210, 160, 3), np.float32)), "not an array of bytes"),
+        (bzip2_zip(), "not a .npz"),
+        (b"PK", "not a zip file"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_screenshot_ends_the_frames_with_a_warning(tmp_path, content, cause):
+    episode = with_screenshots(tmp_path, npz(np.zeros((210, 160, 3), np.uint8)), content)
+    with pytest.warns(
+        wobdemo.RecordingWarning, match=f"a.json: the screenshot of state 1.*{cause}"
+    ):
+        assert len(list(episode.frames_at([0, 0.5]))) == 1

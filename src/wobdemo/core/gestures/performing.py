@@ -1,0 +1,141 @@
+"""Turns a gesture, recognised or made by hand, into input."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from wobdemo.core import events
+from wobdemo.core.dom import Dom, Node
+from wobdemo.core.events import Event, KeyEvent, PointerEvent
+from wobdemo.core.gestures.checking import check, refusal
+from wobdemo.core.gestures.gesture import BUTTON_BITS, Gesture, Point
+
+DomReader = Callable[[], Dom | None]
+"""Gives the page as it is now, or None if the runtime has no DOM."""
+
+_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_TIME = re.compile(r"([01]\d|2[0-3]):(\d\d)")
+
+
+def events_for(gesture: Gesture, read_dom: DomReader | None = None) -> list[Event]:
+    """The shortest input that makes the gesture, or UsageError."""
+    gesture = filled_in(gesture, read_dom)
+    holding: list[Event] = [KeyEvent.by_name(name) for name in gesture.modifiers]
+    letting_go = [KeyEvent.by_name(name, down=False) for name in reversed(gesture.modifiers)]
+    typing = [event for chord in gesture.keys for event in KeyEvent.build(chord)]
+    return [*holding, *_pointer_events(gesture), *letting_go, *typing]
+
+
+def filled_in(gesture: Gesture, read_dom: DomReader | None = None) -> Gesture:
+    """The checked gesture, with whole pixels, and with the fields that follow from the others.
+
+    The page is read only to choose an option, or to type a date or a time.
+    """
+    check(gesture)
+    path = tuple((int(x), int(y)) for x, y in gesture.path)
+    if gesture.x is not None and gesture.y is not None:
+        start = int(gesture.x), int(gesture.y)
+        path = path if path[:1] == (start,) else (start, *path)
+    gesture = replace(
+        _starting_at(gesture, path), keys=tuple(gesture.keys), modifiers=tuple(gesture.modifiers)
+    )
+    read_dom = read_dom or (lambda: gesture.dom)
+    text = gesture.text or ""
+    match gesture.kind:
+        case "double_click":
+            return replace(gesture, count=max(2, gesture.count))
+        case "key":
+            chords = ("-".join([*gesture.modifiers, key]) for key in gesture.keys or [text])
+            return replace(gesture, keys=tuple(chords), modifiers=())
+        case "type" if not gesture.keys:
+            return replace(gesture, keys=_keys_to_type(gesture, text, read_dom))
+        case "select" if text and not gesture.keys and len(path) < 2:
+            return _choosing(gesture, text, read_dom())
+    return gesture
+
+
+def notches(pixels: float, notch_pixels: float = events.WHEEL_NOTCH_PIXELS) -> int:
+    """The nearest number of wheel notches to a distance. Any distance takes at least one."""
+    return max(1, round(pixels / notch_pixels)) if pixels > 0 else 0
+
+
+def keys_for_value(tag: str, value: str) -> tuple[str, ...]:
+    """The keys that spell a field's value. Dates and times are typed as in the US."""
+    date, time = _DATE.fullmatch(value), _TIME.fullmatch(value)
+    to_first_part = "ArrowLeft", "ArrowLeft"
+    if date and tag == "input_date":
+        year, month, day = date.groups()
+        return (*to_first_part, *month, *day, *year)
+    if time and tag == "input_time":
+        hour = int(time[1])
+        return (*to_first_part, *f"{hour % 12 or 12:02}", *time[2], "p" if hour >= 12 else "a")
+    return tuple(value)
+
+
+def _starting_at(gesture: Gesture, path: tuple[Point, ...]) -> Gesture:
+    x, y = path[0] if path else (None, None)
+    return replace(gesture, x=x, y=y, path=path if gesture.kind in ("drag", "select") else ())
+
+
+def _keys_to_type(gesture: Gesture, text: str, read_dom: DomReader) -> tuple[str, ...]:
+    for character in text:
+        if KeyEvent.by_name(character).key_name is None:
+            raise refusal(gesture, f"no key types {character!r}. Take it out of the text")
+    field: Node | None = None
+    if _DATE.fullmatch(text) or _TIME.fullmatch(text):
+        page = Node(read_dom() or {})
+        if gesture.x is None or gesture.y is None:
+            field = page.marked("focused")
+        else:
+            field = page.innermost_at(gesture.x, gesture.y)
+    known = field or gesture.target
+    return keys_for_value(known.tag if known else "", text)
+
+
+def _choosing(gesture: Gesture, option: str, dom: Dom | None) -> Gesture:
+    """Opens the list, and goes to the option with the keyboard."""
+    lists = Node(dom or {}).all("select")
+    if not dom or not all("options" in one.fields for one in lists):
+        # Typing finds the first option that begins with the text.
+        return replace(gesture, keys=(*option, "Enter"))
+    if gesture.path:
+        lists = [one for one in lists if one.holds(*gesture.path[0])]
+        if not lists:
+            raise refusal(gesture, f"there is no list at {gesture.path[0]}. Give a list's x and y")
+    lists = [one for one in lists if option in one.options]
+    lists = [one for one in lists if one.fields.get("focused")] or lists
+    if not lists:
+        raise refusal(gesture, f"no list there has the option {option!r:.50}. Give its exact text")
+    if len(lists) > 1:
+        raise refusal(gesture, f"several lists have the option {option!r:.50}. Give x and y")
+    (select,) = lists
+    centre = int(select.centre[0]), int(select.centre[1])
+    is_open = select.children and select.fields.get("focused")
+    path = () if is_open else gesture.path or (centre,)
+    keys = ("Home", *["ArrowDown"] * select.options.index(option), "Enter")
+    return replace(_starting_at(gesture, path), keys=keys)
+
+
+def _pointer_events(gesture: Gesture) -> list[PointerEvent]:
+    if gesture.x is None or gesture.y is None:
+        return []
+    x, y, bit = gesture.x, gesture.y, BUTTON_BITS[gesture.button]
+    match gesture.kind:
+        case "hover":
+            return [PointerEvent(x, y)]
+        case "drag":
+            held = [PointerEvent(*point, bit) for point in gesture.path]
+            return [*held, PointerEvent(*gesture.path[-1])]
+        case "select":
+            return [PointerEvent(*point, mask) for point in gesture.path for mask in (bit, 0)]
+        case "scroll":
+            presses = [
+                wheel
+                for wheel, (right, down) in events.WHEEL_DIRECTIONS.items()
+                for _ in range(notches(gesture.dx * right + gesture.dy * down))
+            ]
+        case _:  # Typing at a point clicks there first.
+            presses = [bit] * gesture.count
+    return [PointerEvent(x, y, mask) for press in presses for mask in (press, 0)]
