@@ -13,18 +13,20 @@ AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 # Liberation has the metrics of Arial, for which the task pages are laid out.
 # Playwright, with which the tests act as a person, needs libatomic, and minimal systems lack it.
 DEBIAN = ["chromium-headless-shell", "fonts-liberation", "libatomic1"]
+FEDORA = ["chromium", "liberation-fonts", "libatomic"]
 PACKAGES = {
     "apt-get": [
         [*AS_ROOT, "apt-get", "update", "-qq"],
-        [*AS_ROOT, "apt-get", "install", "-y", "-qq", *DEBIAN],
+        [*AS_ROOT, "apt-get", "install", "-y", "-qq", "--no-install-recommends", *DEBIAN],
     ],
-    "dnf": [[*AS_ROOT, "dnf", "install", "-y", "chromium", "liberation-fonts", "libatomic"]],
+    "dnf": [[*AS_ROOT, "dnf", "install", "-y", "--setopt=install_weak_deps=False", *FEDORA]],
     "pacman": [[*AS_ROOT, "pacman", "-S", "--noconfirm", "chromium", "ttf-liberation"]],
     "brew": [["brew", "install", "--cask", "google-chrome"]],
 }
 
 
 def problem():
+    """Why there is no usable browser, or None if there is one."""
     try:
         find_browser()
     except WobdemoError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import shutil
 import tempfile
@@ -14,7 +15,7 @@ from typing import Literal
 from wobdemo.core import tasks
 from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.core.errors import WobdemoError
-from wobdemo.core.screen import TASK, blank
+from wobdemo.core.screen import MINIWOB_SIZE, blank
 from wobdemo.outputs.video import ffmpeg
 from wobdemo.protocols import sockets
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
@@ -31,18 +32,21 @@ _PORTS = {
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one check. "optional" means that only some uses need what is missing."""
+
     check: str
     status: Literal["ok", "optional", "failed"]
     detail: str
 
 
-def examine(output: Path) -> Iterator[Finding]:
+def check_setup(output: Path) -> Iterator[Finding]:
+    """Yields a finding for each part of the set-up. `output` is the folder for recordings."""
     yield _try("task pages", _task_pages)
     yield _try("browser", _browser)
     yield _try("ffmpeg", _ffmpeg)
     yield _try("output folder", lambda: _output_folder(output))
     for port in _PORTS:
-        yield _try(f"port {port}", lambda port=port: _port(port), optional=True)  # type: ignore[misc]
+        yield _try(f"port {port}", functools.partial(_port, port), optional=True)
     try:
         yield from _docker()
     except WobdemoError as error:
@@ -58,26 +62,28 @@ def _try(check: str, probe: Callable[[], str], optional: bool = False) -> Findin
 
 def _task_pages() -> str:
     if not tasks.built_in() or not (tasks.html_folder() / "core" / "core.js").is_file():
-        raise WobdemoError("They are incomplete. Mend them: pip install --force-reinstall miniwob")
+        raise WobdemoError(
+            "They are incomplete. Reinstall them: pip install --force-reinstall miniwob"
+        )
     return f"{len(tasks.built_in())} in {tasks.html_folder()}"
 
 
 def _browser() -> str:
     with contextlib.closing(BrowserRuntime()) as runtime:
         runtime.begin(tasks.by_name("click-test"), EpisodeSetup(0))
-        if runtime.frame()[:50].min(axis=(0, 1))[0] > 200:
+        if runtime.frame()[:50].min(axis=(0, 1))[0] > 200:  # The instruction's bar is all yellow.
             raise WobdemoError("It draws no text. Install fonts: apt install fonts-liberation")
         return f"{runtime.browser.path}, version {runtime.browser.version}"
 
 
 def _ffmpeg() -> str:
     with tempfile.TemporaryDirectory() as folder:
-        ffmpeg.write_video([blank(TASK)], Path(folder, "test.mp4"), 12)
+        ffmpeg.write_video([blank(MINIWOB_SIZE.box)], Path(folder, "test.mp4"), 12)
     return ffmpeg.executable()
 
 
 def _output_folder(output: Path) -> str:
-    # Examining creates nothing: a folder that is not there yet is judged by its parent.
+    # Nothing is created, so a folder that does not exist yet is judged by its parent.
     nearest = next(folder for folder in (output, *output.parents) if os.path.lexists(folder))
     check_destination(nearest)
     return f"{output}, with {shutil.disk_usage(nearest).free / 1e9:.1f} GB free"
@@ -101,8 +107,9 @@ def _docker() -> Iterator[Finding]:
                 yield Finding("image", "ok", image)
             else:
                 yield Finding("image", "optional", f"{image} is not here; {remedy}.")
-        if names := engine.left_behind(client):
+        names = engine.left_behind(client)
+        if names:
             remedy = f"docker rm --force {' '.join(names)}"
-            yield Finding("containers", "optional", f"Left by a kill. Remove them: {remedy}")
+            yield Finding("containers", "optional", f"A killed run left some: {remedy}")
         else:
             yield Finding("containers", "ok", "none left behind")

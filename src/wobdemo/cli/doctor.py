@@ -13,14 +13,14 @@ from wobdemo.cli.printing import out
 @options.output_folder
 @options.as_json
 def command(output: Path, as_json: bool) -> None:
-    """Check the set-up, and say how to mend it."""
+    """Check the set-up, and say how to fix it."""
     import dataclasses
     import json
 
-    from wobdemo.api.doctor import examine
+    from wobdemo.api.doctor import check_setup
 
     failed = False
-    for finding in examine(output.expanduser().absolute()):
+    for finding in check_setup(output.expanduser().absolute()):
         failed |= finding.status == "failed"
         line = f"{finding.status:9} {finding.check}: {finding.detail}"
         out(json.dumps(dataclasses.asdict(finding)) if as_json else line)

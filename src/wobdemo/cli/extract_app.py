@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from wobdemo.cli.printing import out, say
-from wobdemo.core.errors import UsageError, WobdemoError
+from wobdemo.core.errors import WobdemoError
 
 
 @click.command("extract-app")
@@ -21,30 +21,19 @@ def command(dest: Path, image: str | None, no_patch: bool, patch_only: bool, for
 
     The container is never run. DEST is ./app by default.
     """
-    from wobdemo.cli.docker_steps import provide_image
-    from wobdemo.runtimes.docker.engine import ORIGINAL_IMAGE, connected
-    from wobdemo.runtimes.docker.extraction import extract_app
-    from wobdemo.runtimes.docker.patches import patch_tree
+    from wobdemo.api.extract_app import extract_app
 
-    if patch_only and no_patch:
-        raise UsageError("--patch-only with --no-patch leaves nothing to do. Give one of them.")
-    if (patch_only or dest.exists()) and not dest.is_dir():
-        raise WobdemoError(f"{dest}: this is no folder. Name the folder for /app's content.")
-    if patch_only:
-        reports = patch_tree(dest)
-    else:
-        with connected() as client:
-            provide_image(client, image or ORIGINAL_IMAGE)
-            done = extract_app(client, image or ORIGINAL_IMAGE, dest, not no_patch, force)
-        for name in done.left_out:
-            say(f"Left out, since it is no plain file or leads outside {dest}: {name}")
-        out(f"Copied /app to {dest}." if done.changed else f"{dest} already holds /app.")
-        reports = done.reports
-    for report in reports:
+    done = extract_app(dest, image=image, no_patch=no_patch, patch_only=patch_only, force=force)
+    for name in done.left_out:
+        say(f"Left out, because it is not a plain file or leads outside {dest}: {name}")
+    if not patch_only:
+        out(f"Copied /app to {dest}." if done.copied else f"{dest} already holds /app.")
+    for report in done.reports:
         cause = f" ({report.cause})" if report.cause else ""
         out(f"{report.file}: {report.patch}: {report.status}{cause}")
-    if unfit := sorted({str(dest / one.file) for one in reports if one.status == "not found"}):
+    if done.unpatched:
+        files = " and ".join(str(dest / file) for file in done.unpatched)
         raise WobdemoError(
-            f"{' and '.join(unfit)}: left unchanged, since a patch does not fit. Patch by hand, or"
-            " use `wobdemo render`, which needs no /app."
+            f"{files}: left unchanged, because a patch does not fit. Patch by hand, or use"
+            " `wobdemo render`, which needs no /app."
         )

@@ -1,21 +1,23 @@
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.printing import out
+from wobdemo.cli.printing import out, say
 
 
 @click.command("tasks")
+@click.option("--flights", is_flag=True, help="Add the three flight tasks to the list.")
 @options.as_json
-def command(as_json: bool) -> None:
+def command(flights: bool, as_json: bool) -> None:
     """List the tasks, and mark those with a scripted solver."""
     import json
 
-    from wobdemo.core import tasks
-    from wobdemo.sessions.solvers import solvers
+    from wobdemo.api.tasks import list_tasks
+    from wobdemo.core.task_names import FLIGHT_TASKS
 
-    for task in tasks.built_in().values():
-        solved = task.name in solvers()
+    for row in list_tasks(flights):
         if as_json:
-            out(json.dumps({"task": task.name, "env_id": task.env_id, "scripted": solved}))
+            out(json.dumps(row._asdict()))
         else:
-            out(f"{task.name:29} {task.env_id:38} {'scripted' if solved else ''}".rstrip())
+            out(f"{row.task:29} {row.env_id:38} {'scripted' if row.scripted else ''}".rstrip())
+    if not flights and not as_json:
+        say(f"There are also flight tasks, which --flights lists: {', '.join(FLIGHT_TASKS)}.")

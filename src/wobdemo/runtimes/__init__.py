@@ -1,4 +1,4 @@
-"""A runtime runs tasks: it takes input, and gives pictures, episode starts and episode ends."""
+"""A runtime runs tasks. It takes input, and gives frames, the DOM and each episode's result."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ from wobdemo.core.tasks import Task
 
 
 class Runtime(Protocol):
-    """Any call may raise RuntimeLost. Coordinates are the task's."""
+    """What sessions need of a runtime. Any call may raise RuntimeLost.
+
+    Coordinates count from the task's top left corner.
+    """
 
     runs_in_real_time: bool
     """False if task time passes only through `advance`."""
@@ -29,12 +32,13 @@ class Runtime(Protocol):
     def advance(self, time_ms: int) -> int:
         """Lets the task run until this time or its end, and returns the time that it is then."""
 
-    def send(self, event: Event) -> None: ...
+    def send(self, event: Event) -> None:
+        """Sends an event at the present task time."""
 
     def frame(self) -> Frame:
-        """The task's picture now. It is never written to again, by either side."""
+        """A screenshot of the task. Neither side may change the array."""
 
     def dom(self, aim: tuple[int, int] | None = None) -> Dom | None:
-        """The element at the point `aim` is marked with `recordingTarget`."""
+        """The DOM, if there is one. The element at the point `aim` has `recordingTarget`."""
 
     def close(self) -> None: ...

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import secrets
 import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from wobdemo.core.errors import RuntimeLost, WobdemoError
-from wobdemo.runtimes.docker.engine import OTHER_WAYS, created, full_name
+from wobdemo.runtimes.docker.engine import OTHER_WAYS, created, full_name, refuse_ssh
 from wobdemo.runtimes.remote.address import Address
 from wobdemo.runtimes.remote.runtime import RemoteRuntime, Unreachable
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from docker.models.containers import Container
 
     from docker import DockerClient
+
+log = logging.getLogger(__name__)
 
 START_SECONDS = 180
 _PORTS = ("5900/tcp", "15900/tcp")
@@ -27,6 +30,8 @@ _TAKES_PASSWORD_LABEL = "wobdemo.runtime"
 def container_runtime(
     client: DockerClient, image: str, privileged: bool, password: str, fps: float
 ) -> Iterator[RemoteRuntime]:
+    """Runs the image, and connects to it. The container is removed when the block ends."""
+    refuse_ssh()
     options: dict[str, Any] = {"ports": dict.fromkeys(_PORTS, ("127.0.0.1", None)), "init": True}
     if privileged:  # As Universe started it, with the image's own init.
         options.update(privileged=True, cap_add=["SYS_ADMIN"], ipc_mode="host", init=False)
@@ -35,11 +40,12 @@ def container_runtime(
         options["environment"] = {"WOBDEMO_PASSWORD": password}
     with created(client, image, **options) as container:
         container.start()
+        log.debug("Started the container %s", container.name)
         with contextlib.closing(_connect(container, image, password, fps)) as runtime:
             try:
                 yield runtime
             except RuntimeLost:
-                time.sleep(1)  # The daemon learns of a death later than a socket does.
+                time.sleep(1)  # The daemon notices that a container has died later than we do.
                 _check_alive(container, image, " Finished episodes are saved.")
                 raise
 
@@ -49,11 +55,9 @@ def _connect(container: Container, image: str, password: str, fps: float) -> Rem
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
         _check_alive(container, image)
-        ports = [
-            int(bound[0]["HostPort"]) for port in _PORTS if (bound := container.ports.get(port))
-        ]
-        if len(ports) == len(_PORTS):
-            vnc, rewarder = ports
+        bindings = [container.ports.get(port) or [] for port in _PORTS]
+        if all(bindings):
+            vnc, rewarder = (int(binding[0]["HostPort"]) for binding in bindings)
             with contextlib.suppress(Unreachable):
                 return RemoteRuntime(Address("127.0.0.1", vnc, rewarder), password, fps)
         time.sleep(0.25)
@@ -63,17 +67,18 @@ def _connect(container: Container, image: str, password: str, fps: float) -> Rem
     )
 
 
-def _check_alive(container: Container, image: str, comfort: str = "") -> None:
+def _check_alive(container: Container, image: str, note: str = "") -> None:
+    """Raises WobdemoError, with `note` in its message, if the container has stopped."""
     import docker
 
     try:
         container.reload()
     except docker.errors.NotFound:
-        raise WobdemoError(f"The container of {image} was removed.{comfort} {OTHER_WAYS}") from None
+        raise WobdemoError(f"The container of {image} was removed.{note} {OTHER_WAYS}") from None
     if container.status not in ("created", "running"):
         status = container.attrs["State"]["ExitCode"]
         raise WobdemoError(
-            f"The container of {image} has died, with exit code {status}.{comfort} {OTHER_WAYS}"
+            f"The container of {image} has died, with exit code {status}.{note} {OTHER_WAYS}"
             + _last_lines(container)
         )
 
@@ -82,6 +87,7 @@ def _last_lines(container: Container) -> str:
     import docker
 
     with contextlib.suppress(docker.errors.APIError):  # Some log drivers cannot be read back.
-        if lines := container.logs(tail=10).decode(errors="replace").splitlines():
+        lines = container.logs(tail=10).decode(errors="replace").splitlines()
+        if lines:
             return "\n  ".join(["\nIts last log lines:", *(line[:300] for line in lines)])
     return ""

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import os
 import secrets
 import socket
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from wobdemo.core.errors import WobdemoError
+from wobdemo.core.errors import WobdemoError, cause_of
 
 if TYPE_CHECKING:
     from docker.models.containers import Container
 
     from docker import DockerClient
+
+log = logging.getLogger(__name__)
 
 ORIGINAL_IMAGE = "quay.io/openai/universe.world-of-bits:0.20.0"
 OUR_IMAGE = "wobdemo:latest"
@@ -38,12 +41,13 @@ def split_reference(image: str) -> tuple[str, str]:
 
 
 def full_name(image: str) -> str:
+    """The image's name with its tag or digest."""
     repository, tag = split_reference(image)
     return f"{repository}{'@' if ':' in tag else ':'}{tag}"
 
 
 def is_original(image: str) -> bool:
-    """The 2017 image, or its community rebuild."""
+    """Whether this is the 2017 image, or its community rebuild."""
     return split_reference(image)[0].removeprefix("docker.io/") in _OLD_REPOSITORIES
 
 
@@ -53,23 +57,15 @@ def platform_of(image: str) -> str | None:
 
 @contextlib.contextmanager
 def connected() -> Iterator[DockerClient]:
-    """Docker's errors within the block come out as ours."""
+    """A client of the daemon. Docker's errors within the block are raised as WobdemoError."""
     import requests
 
     import docker
 
     try:
         client = docker.from_env()
-    except docker.errors.DockerException as error:
-        where = os.environ.get("DOCKER_HOST", "its socket")
-        if "Permission denied" in str(error):
-            raise WobdemoError(
-                f"Docker denies you permission at {where}. Join the group `docker`"
-                f" (sudo usermod -aG docker $USER) and log in again. {WITHOUT_DOCKER}"
-            ) from None
-        raise WobdemoError(
-            f"No Docker daemon answers at {where}. Install or start Docker. {WITHOUT_DOCKER}"
-        ) from None
+    except Exception as error:  # Over SSH, these are paramiko's and the socket's too.
+        raise WobdemoError(_why_unreachable(error)) from None
     try:
         with contextlib.closing(client):
             yield client
@@ -82,18 +78,48 @@ def connected() -> Iterator[DockerClient]:
         ) from None
 
 
+def refuse_ssh() -> None:
+    """A container's ports are published on its host's loopback, which must be this machine's."""
+    where = os.environ.get("DOCKER_HOST", "")
+    if where.startswith("ssh://"):
+        raise WobdemoError(
+            f"DOCKER_HOST is {where}, and a container's ports on another machine cannot be reached"
+            " from here. Unset DOCKER_HOST, or run `wobdemo serve` there, forward its ports with"
+            f" `ssh -L`, and use --remote. {WITHOUT_DOCKER}"
+        )
+
+
+def _why_unreachable(error: Exception) -> str:
+    where = os.environ.get("DOCKER_HOST", "its socket")
+    if where.startswith("ssh://"):
+        return (
+            f"Docker cannot be reached over SSH at {where}: {cause_of(error)}. That needs `pip"
+            " install paramiko` and a login without a password, and serves only extract-app. To"
+            " record, unset DOCKER_HOST, or run `wobdemo serve` there and use --remote."
+        )
+    if "Permission denied" in str(error):
+        return (
+            f"Docker denies you permission at {where}. Join the group `docker`"
+            f" (sudo usermod -aG docker $USER) and log in again. {WITHOUT_DOCKER}"
+        )
+    return f"No Docker daemon answers at {where}. Install or start Docker. {WITHOUT_DOCKER}"
+
+
 @contextlib.contextmanager
 def created(client: DockerClient, image: str, **options: Any) -> Iterator[Container]:
+    """A new container, not yet started, which is removed when the block ends."""
     import docker
 
     # Named beforehand, so that it can be removed even if we are interrupted as it is made.
     name = f"wobdemo-{secrets.token_hex(4)}"
     labels = {OWNER_LABEL: f"{socket.gethostname()} {os.getpid()}"}
+    log.debug("Creating the container %s from %s", name, full_name(image))
     try:
         yield client.containers.create(
             full_name(image), name=name, labels=labels, platform=platform_of(image), **options
         )
     finally:
+        log.debug("Removing the container %s", name)
         with contextlib.suppress(docker.errors.NotFound):
             client.api.remove_container(name, v=True, force=True)
 

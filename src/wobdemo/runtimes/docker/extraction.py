@@ -1,4 +1,4 @@
-"""Brings /app into a folder: all of it, or on any failure none of it."""
+"""Copies an image's /app into a folder. If anything fails, the folder stays as it was."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING
 from wobdemo.core.errors import WobdemoError, cause_of
 from wobdemo.runtimes.docker.engine import created
 from wobdemo.runtimes.docker.patches import Report, patch_tree
+from wobdemo.runtimes.docker.streams import Stalled, with_timeout
 from wobdemo.runtimes.docker.unpacking import unpack
 
 if TYPE_CHECKING:
@@ -22,15 +23,27 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Extracted:
-    changed: bool
+class Extraction:
+    """What became of /app.
+
+    Attributes:
+        copied: False if the folder already held it all.
+        left_out: The entries that are not plain files, or that lead outside the folder.
+        reports: What became of each patch.
+    """
+
+    copied: bool
     left_out: list[str]
     reports: list[Report]
 
+    @property
+    def unpatched(self) -> list[str]:
+        """The files that were left unchanged because a patch does not fit."""
+        return sorted({report.file for report in self.reports if report.status == "not found"})
 
-def extract_app(
-    client: DockerClient, image: str, dest: Path, patch: bool, force: bool
-) -> Extracted:
+
+def copy_app(client: DockerClient, image: str, dest: Path, patch: bool, force: bool) -> Extraction:
+    """Unpacks and patches /app in a temporary folder, and then moves what differs to `dest`."""
     new_folders = [folder for folder in (dest, *dest.parents) if not os.path.lexists(folder)]
     try:
         dest.mkdir(parents=True, exist_ok=True)
@@ -53,20 +66,26 @@ def extract_app(
         for folder in new_folders:
             with contextlib.suppress(OSError):
                 folder.rmdir()
-    if patch and not moves:  # A second run: tell how the user's files stand.
+    if patch and not moves:  # Nothing was copied, so report on the user's own files.
         reports = patch_tree(dest, write=False)
-    return Extracted(bool(moves), left_out, reports)
+    return Extraction(bool(moves), left_out, reports)
 
 
 @contextlib.contextmanager
 def _download(client: DockerClient, image: str, folder: str) -> Iterator[IO[bytes]]:
+    """The tar of /app, in a temporary file in `folder`."""
     import docker
 
     with tempfile.TemporaryFile(dir=folder) as spool:
         # It is never started, but Docker wants a command. "/." follows /app if that is a link.
         with created(client, image, command=["none"]) as container:
             try:
-                spool.writelines(container.get_archive("/app/.")[0])
+                spool.writelines(with_timeout(lambda: container.get_archive("/app/.")[0]))
+            except Stalled as error:
+                raise WobdemoError(
+                    f"The copy of /app from {image} has stalled: {error}. Nothing was changed."
+                    " Restart Docker, and try again."
+                ) from None
             except docker.errors.NotFound:
                 raise WobdemoError(
                     f"{image} has no /app. Name the world-of-bits image with --image."
@@ -76,6 +95,7 @@ def _download(client: DockerClient, image: str, folder: str) -> Iterator[IO[byte
 
 
 def _differences(new: Path, old: Path) -> Iterator[tuple[Path, Path]]:
+    """The source and target of each move that would bring `new` into `old`."""
     for source in sorted(new.iterdir()):
         target = old / source.name
         if source.is_symlink() or target.is_symlink():
@@ -91,19 +111,20 @@ def _differences(new: Path, old: Path) -> Iterator[tuple[Path, Path]]:
 
 
 def _check_conflicts(moves: list[tuple[Path, Path]], dest: Path, force: bool) -> None:
-    taken = [str(target.relative_to(dest)) for _, target in moves if os.path.lexists(target)]
-    if taken and not force:
-        more = f" and {len(taken) - 3} more" if len(taken) > 3 else ""
+    existing = [str(target.relative_to(dest)) for _, target in moves if os.path.lexists(target)]
+    if existing and not force:
+        more = f" and {len(existing) - 3} more" if len(existing) > 3 else ""
         raise WobdemoError(
-            f"{dest} already holds another {', '.join(taken[:3])}{more}. Nothing was changed."
+            f"{dest} has files that differ: {', '.join(existing[:3])}{more}. Nothing was changed."
             " Use --force to overwrite, --patch-only to patch what is there, or another folder."
         )
 
 
-def _move_all(moves: list[tuple[Path, Path]], attic: Path) -> None:
+def _move_all(moves: list[tuple[Path, Path]], backups: Path) -> None:
+    """Makes all the moves. If one fails, those before it are undone."""
     with contextlib.ExitStack() as undo:
         for number, (source, target) in enumerate(moves):
             if os.path.lexists(target):
-                undo.callback(target.rename(attic / str(number)).rename, target)
+                undo.callback(target.rename(backups / str(number)).rename, target)
             undo.callback(source.rename(target).rename, source)
         undo.pop_all()

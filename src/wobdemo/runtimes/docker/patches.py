@@ -15,10 +15,13 @@ from wobdemo.core.files import staged
 
 Status = Literal["applied", "already applied", "not found", "held back"]
 Edit = Callable[[str], tuple[str, Status]]
+"""Takes source code, and returns the new code and what happened."""
 
 
 @dataclass(frozen=True)
 class Report:
+    """What became of one patch. It is "held back" if another in its file does not fit."""
+
     file: str
     patch: str
     status: Status
@@ -26,6 +29,8 @@ class Report:
 
 
 def _swap(old: str, new: str) -> Edit:
+    """An edit that replaces code outside comments, whatever its spaces and quotes."""
+
     def in_code(fragment: str) -> re.Pattern[str]:
         loose = re.escape(fragment).replace(r"\ ", r"\s*").replace("'", "['\"]")
         return re.compile(rf"^([^#\n]*?){loose}", re.MULTILINE)
@@ -66,6 +71,7 @@ def _is_the_call(node: ast.AST) -> bool:
 
 
 def _block_making_eps(tree: ast.Module) -> list[ast.stmt] | None:
+    """The statements, of the module or of its main block, among which `eps` is assigned."""
     found = None
     for statement in tree.body:
         names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
@@ -74,7 +80,8 @@ def _block_making_eps(tree: ast.Module) -> list[ast.stmt] | None:
         if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
             found = statement.body
         elif isinstance(statement, ast.FunctionDef):
-            found = found or (statement.body if statement.name == "main" else None)
+            if statement.name == "main" and not found:
+                found = statement.body
         else:
             found = tree.body
     return found
@@ -99,20 +106,20 @@ PATCHES: dict[str, dict[str, Edit]] = {
 
 
 def patch_tree(app: Path, write: bool = True) -> list[Report]:
-    """A file is changed only if all of its patches fit, and it still compiles."""
+    """Patches /app. A file is changed only if all of its patches fit, and it still compiles."""
     return [report for name in PATCHES for report in _patch_file(app, name, write)]
 
 
 def _patch_file(app: Path, name: str, write: bool) -> list[Report]:
     path = app / name
 
-    def none_fit(cause: str) -> list[Report]:
+    def all_not_found(cause: str) -> list[Report]:
         return [Report(name, patch, "not found", cause) for patch in PATCHES[name]]
 
     if not path.is_file():
-        return none_fit("the file is missing")
+        return all_not_found("the file is missing")
     if not path.resolve().is_relative_to(app.resolve()):
-        return none_fit("the file is a link to outside the folder")
+        return all_not_found("the file is a link to outside the folder")
     source = original = path.read_bytes().decode(errors="surrogateescape")
     reports = []
     try:
@@ -121,7 +128,7 @@ def _patch_file(app: Path, name: str, write: bool) -> list[Report]:
             reports.append(Report(name, patch, status))
         _parse(source)
     except (SyntaxError, ValueError) as error:
-        return none_fit(f"the file does not compile: {error}")
+        return all_not_found(f"the file does not compile: {error}")
     if any(report.status == "not found" for report in reports):
         return [replace(r, status="held back") if r.status == "applied" else r for r in reports]
     if write and source != original:

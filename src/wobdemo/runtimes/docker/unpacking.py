@@ -19,7 +19,7 @@ def unpack(stream: IO[bytes], folder: Path) -> list[str]:
     links: dict[Path, str] = {}
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for member in archive:
-            path = _place(folder, member.name)
+            path = _path_for(folder, member.name)
             if path is None:
                 left_out.append(member.name)
             elif member.issym():
@@ -29,7 +29,8 @@ def unpack(stream: IO[bytes], folder: Path) -> list[str]:
     return left_out + _link(links, folder)
 
 
-def _place(folder: Path, name: str) -> Path | None:
+def _path_for(folder: Path, name: str) -> Path | None:
+    """Where a member belongs, or None if its name leads outside the folder."""
     parts = PurePosixPath(name).parts
     if name.startswith("/") or ".." in parts:
         return None
@@ -37,12 +38,13 @@ def _place(folder: Path, name: str) -> Path | None:
 
 
 def _write(archive: tarfile.TarFile, member: tarfile.TarInfo, path: Path, folder: Path) -> bool:
+    """Writes a folder, a file or a hard link's copy. Returns False for anything else."""
     if member.isdir():
         path.mkdir(parents=True, exist_ok=True)
         return True
-    twin = _place(folder, member.linkname) if member.islnk() else None
-    if twin and twin.is_file():
-        content: IO[bytes] | None = twin.open("rb")
+    original = _path_for(folder, member.linkname) if member.islnk() else None
+    if original and original.is_file():
+        content: IO[bytes] | None = original.open("rb")
     else:
         content = archive.extractfile(member) if member.isreg() else None
     if content is None:
@@ -55,13 +57,14 @@ def _write(archive: tarfile.TarFile, member: tarfile.TarInfo, path: Path, folder
 
 
 def _link(links: dict[Path, str], folder: Path) -> list[str]:
+    """Makes the symbolic links that stay inside the folder, and returns the others."""
     for path, target in links.items():
         if f"{posixpath.normpath(target)}/".startswith("/app/"):
             target = os.path.relpath(folder / posixpath.relpath(target, "/app"), path.parent)
         if not os.path.lexists(path) and not any(parent in links for parent in path.parents):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.symlink_to(target)
-    # Only with all of them made does it show where each one really leads.
+    # A link may lead through other links, so they are checked once all exist.
     root = os.path.realpath(folder)
     made = [path for path in links if not any(parent in links for parent in path.parents)]
     inside = [p for p in made if p.is_symlink() and Path(os.path.realpath(p)).is_relative_to(root)]

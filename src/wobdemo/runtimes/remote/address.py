@@ -14,18 +14,22 @@ _FORM = re.compile(
 
 @dataclass(frozen=True)
 class Address:
+    """Where a remote runtime listens."""
+
     host: str
     vnc_port: int
     rewarder_port: int
 
     @classmethod
     def parse(cls, text: str) -> Address:
-        if match := _FORM.fullmatch(text.strip()):
+        """The ports default to 5900, and to 10000 above the VNC port. Raises UsageError."""
+        match = _FORM.fullmatch(text.strip())
+        if match:
             vnc_port = int(match[3] or 5900)
             rewarder_port = int(match[4] or vnc_port + 10000)
             if max(vnc_port, rewarder_port) <= 65535:
                 return cls(match[1] or match[2], vnc_port, rewarder_port)
-        raise UsageError(f"{text!r} is no runtime's address. Write it like vnc://host:5900+15900.")
+        raise UsageError(f"{text!r} is not an address. Write it like vnc://host:5900+15900.")
 
     @property
     def url_host(self) -> str:

@@ -19,7 +19,7 @@ from wobdemo.runtimes.remote.address import Address
 
 
 class RewarderClient:
-    """Raises OSError, EOFError or ProtocolError."""
+    """Connects to a rewarder. Any call may raise OSError, EOFError or ProtocolError."""
 
     def __init__(self, address: Address, password: str) -> None:
         self._arrivals: queue.Queue[tuple[float, Message | None]] = queue.Queue()
@@ -40,10 +40,11 @@ class RewarderClient:
         except WebSocketException as error:
             if isinstance(error, InvalidStatus) and error.response.status_code == 401:
                 raise WrongPassword from None
-            raise ProtocolError(f"its rewarder's port speaks no WebSocket ({error})") from None
+            raise ProtocolError(f"its rewarder's port is not a WebSocket ({error})") from None
         threading.Thread(target=self._listen, daemon=True).start()
 
     def send(self, method: str, body: dict[str, Any], **headers: Any) -> int:
+        """Sends a message, and returns its id."""
         number, data = rewarder.encode(method, body, **headers)
         try:
             self._socket.send(data)
@@ -52,7 +53,7 @@ class RewarderClient:
         return number
 
     def receive(self, seconds: float) -> tuple[float, Message] | None:
-        """The next message, after the monotonic time at which it came."""
+        """The next message's monotonic time of arrival and the message, or None if none comes."""
         try:
             at, message = self._arrivals.get(seconds > 0, max(seconds, 0))
         except queue.Empty:
@@ -68,6 +69,7 @@ class RewarderClient:
     def _listen(self) -> None:
         with contextlib.suppress(ConnectionClosed):
             for data in self._socket:
-                if message := Message.parse(data):
+                message = Message.parse(data)
+                if message:
                     self._arrivals.put((time.monotonic(), message))
         self._arrivals.put((time.monotonic(), None))

@@ -16,11 +16,13 @@ _REWARD_FOLLOWS_SECONDS = 0.25
 
 @dataclass
 class RemoteEpisode:
+    """An episode on the remote runtime. `began_at` is a monotonic time."""
+
     start: EpisodeStart
     began_at: float
     env_id: str | None
     announced: EpisodeResult | None = None
-    """The end by the "done!" text alone, while the reward may still follow."""
+    """The result that the "done!" text gave. A message with the reward may still follow."""
     result: EpisodeResult | None = None
     final_dom: Dom | None = None
 
@@ -30,27 +32,30 @@ class RemoteEpisode:
 
 
 class Tracker:
+    """Keeps `latest`, the episode that began last."""
+
     def __init__(self) -> None:
         self.latest: RemoteEpisode | None = None
         self._env_id: str | None = None
 
-    def hear(self, at: float, message: Message) -> None:
+    def handle(self, at: float, message: Message) -> None:
+        """Takes in a message that arrived at the monotonic time `at`."""
         signal = signal_of({"method": message.method, "body": message.body})
         if signal is None:
             return
         if signal.kind == "task":
             self._env_id = signal.text
         elif signal.kind == "instruction":
-            self.close_lone_text(force=True)
+            self.end_without_reward(force=True)
             running = self.latest and not self.latest.result and self.latest.env_id == self._env_id
-            if message.extra or not running:  # Else it is the old runtime, repeating itself.
-                opening = EpisodeStart.from_json(signal.text, {**message.extra, "remote": True})
-                self.latest = RemoteEpisode(opening, at, self._env_id)
+            if message.extra or not running:  # The 2017 runtime repeats an instruction.
+                start = EpisodeStart.from_json(signal.text, {**message.extra, "remote": True})
+                self.latest = RemoteEpisode(start, at, self._env_id)
         elif self.latest and not self.latest.result:
             _end(self.latest, at, signal, message)
 
-    def close_lone_text(self, force: bool = False) -> None:
-        """A "done!" that no reward follows is an end all the same."""
+    def end_without_reward(self, force: bool = False) -> None:
+        """Ends an episode whose "done!" text has had no reward after it for a while, or at once."""
         episode = self.latest
         if episode and episode.announced and not episode.result:
             waited = time.monotonic() - episode.began_at - episode.announced.time_ms / 1000
@@ -61,11 +66,12 @@ class Tracker:
 def _end(episode: RemoteEpisode, at: float, signal: Signal, message: Message) -> None:
     if message.extra.get("lost"):
         raise ProtocolError("its browser has crashed")
-    ending = episode.announced or EpisodeResult(int((at - episode.began_at) * 1000), signal.reward)
+    result = episode.announced or EpisodeResult(int((at - episode.began_at) * 1000), signal.reward)
     if signal.kind == "done text":
-        episode.announced = ending
+        episode.announced = result
         return
-    reward = ending.reward if signal.reward is None else signal.reward
+    reward = result.reward if signal.reward is None else signal.reward
     raw_reward = json_values.number(message.extra.get("raw_reward"))
-    episode.result = ending._replace(reward=reward, raw_reward=raw_reward)
+    timed_out = message.extra.get("timed_out") is True
+    episode.result = result._replace(reward=reward, raw_reward=raw_reward, timed_out=timed_out)
     episode.final_dom = json_values.mapping(message.extra.get("dom")) or None

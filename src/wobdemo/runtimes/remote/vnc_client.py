@@ -26,7 +26,7 @@ _PIXEL_FORMAT = PixelFormat()
 
 
 class VncClient:
-    """Raises OSError, EOFError or ProtocolError."""
+    """Connects to a VNC server. Any call may raise OSError, EOFError or ProtocolError."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class VncClient:
             self._screen = blank(self.box)
             self._decoder = Decoder(init.width, init.height, pixel_format)
             self.send(pixel_format, SetEncodings(tuple(encodings)))
-            threading.Thread(target=self._follow, daemon=True).start()
+            threading.Thread(target=self._apply_updates, daemon=True).start()
             self._await_corner(self.box)
         except BaseException:
             self.close()
@@ -58,6 +58,7 @@ class VncClient:
             self._channel.write(b"".join(map(encode_client_message, messages)))
 
     def picture(self, area: Box) -> Frame:
+        """A copy of a part of the screen."""
         with self._changed:
             if self._failure:
                 raise self._failure
@@ -74,6 +75,7 @@ class VncClient:
         self._channel.close()
 
     def _await_corner(self, box: Box) -> None:
+        """Asks for a box that holds the screen's last pixel, and waits until that is drawn."""
         with self._changed:
             before = self._corner_paints
             self.send(UpdateRequest(False, box))
@@ -83,11 +85,12 @@ class VncClient:
             if self._corner_paints == before:
                 raise self._failure or TimeoutError("it sends no picture")
 
-    def _follow(self) -> None:
+    def _apply_updates(self) -> None:
         corner = self.box.width - 1, self.box.height - 1
         try:
             while True:
-                if (changes := self._decoder.read_message(self._channel.read)) is None:
+                changes = self._decoder.read_message(self._channel.read)
+                if changes is None:
                     continue
                 self.send(UpdateRequest(True, self.box))
                 with self._changed:

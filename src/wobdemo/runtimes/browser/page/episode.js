@@ -166,13 +166,18 @@
       return settle();
     },
 
+    // Tells whether two machines draw text alike: the widths of a sample, and a hash of its pixels.
     measureFonts() {
-      const context = new OffscreenCanvas(1, 1).getContext("2d");
-      const widths = ["Arial", "Courier New", "Times New Roman", "Helvetica", "Verdana"].map((name) => {
+      const context = new OffscreenCanvas(160, 100).getContext("2d");
+      const widths = ["Arial", "Courier New", "Times New Roman", "Helvetica", "Verdana"].map((name, line) => {
         context.font = `13px "${name}"`;
+        context.fillText("Quick brown fox, 1960", 0, 15 + 20 * line);
         return context.measureText("Quick brown fox, 1960: é ♥ 确定").width.toFixed(2);
       });
-      return widths.join(" ");
+      // Text of the same width may still be hinted or smoothed differently.
+      const pixels = new Uint32Array(context.getImageData(0, 0, 160, 100).data.buffer);
+      const hash = pixels.reduce((sum, pixel) => (Math.imul(sum, 31) + (pixel >>> 24)) >>> 0, 0);
+      return `${widths.join(" ")} #${hash.toString(16)}`;
     },
 
     settle,
