@@ -7,6 +7,7 @@ import pytest
 
 import wobdemo
 from tests.support.recordings import (
+    as_released,
     contents,
     instruction,
     pointer,
@@ -59,6 +60,7 @@ def test_a_cut_archive_gives_what_came_before(tmp_path):
 
 
 def test_an_archive_that_expands_without_end_is_refused(folder, tmp_path, monkeypatch):
+    as_released(folder)  # Without checksums, listing has to walk the whole file.
     monkeypatch.setattr(inflating, "EXPANSION_GRACE_BYTES", 4 << 20)
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         for name in ("client.fbs", "rewards.demo"):

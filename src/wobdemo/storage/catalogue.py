@@ -170,8 +170,11 @@ def _is_settled(found: Found) -> bool:
 @functools.cache
 def _code_digest() -> bytes:
     """Changes with the code that reads recordings, whether or not the version number does."""
-    package, digest = Path(__file__).parents[1], hashlib.blake2b(sys.version.encode())
+    digest = hashlib.blake2b(sys.version.encode())
+    package = os.path.dirname(os.path.dirname(__file__))
     for layer in ("core", "protocols", "storage"):
-        for module in sorted((package / layer).rglob("*.py")):
-            digest.update(module.read_bytes())
+        for folder, _, names in sorted(os.walk(f"{package}/{layer}")):
+            for name in sorted(name for name in names if name.endswith(".py")):
+                with open(f"{folder}/{name}", "rb", buffering=0) as module:
+                    digest.update(module.read())
     return digest.digest()
