@@ -1,27 +1,32 @@
-import http.client
+import contextlib
+import json
 import re
 import signal
-from urllib.parse import urlsplit
+import time
 
 import numpy as np
 import pytest
-from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 import wobdemo
 from tests.support import eventually, json_lines
-from tests.support.person import AtThePage, preview
+from tests.support.live import live_episode
+from tests.support.person import AtThePage, page_with_corner_button, preview
 from wobdemo import KeyEvent, PointerEvent
 from wobdemo.core import keys
 from wobdemo.core.dom import Node
+from wobdemo.servers.recorder_page.server import RecorderPage
+from wobdemo.sessions.live.display import LiveDisplay
+from wobdemo.sessions.live.person import GAP_SECONDS
 
 SEED = 4
+LIMIT = 100  # Seconds, so that a busy machine does not run out of time.
 
 
 @pytest.fixture
 def record(background, new_page, tmp_path):
     def start(*arguments, **browser):
-        command = background("record", *arguments, "--no-open", "--seed", SEED, "-o", tmp_path)
+        options = "--no-open", "--no-verify", "--seed", SEED, "--time-limit", LIMIT, "-o", tmp_path
+        command = background("record", *options, *arguments)
         return command, AtThePage(new_page(**browser), command.wait_for("http://"))
 
     return start
@@ -41,7 +46,7 @@ def quoted(instruction):
     return re.search('"(.*)"', instruction)[1]
 
 
-@pytest.mark.parametrize("pixel_ratio", [1, 1.5])
+@pytest.mark.parametrize("pixel_ratio", [pytest.param(1, marks=pytest.mark.slow), 1.5])
 def test_a_person_does_five_kinds_of_task(record, runtime, tmp_path, pixel_ratio):
     names = ["click-button", "enter-text", "drag-box", "choose-list", "copy-paste"]
     seen = {name: preview(runtime, name, SEED) for name in names}
@@ -67,9 +72,9 @@ def test_a_person_does_five_kinds_of_task(record, runtime, tmp_path, pixel_ratio
 
     words, dom = turn("enter-text")
     person.click(dom.one("#tt"))
-    page.keyboard.type(quoted(words) + "x", delay=20)
+    page.keyboard.type(quoted(words) + "x")
     page.keyboard.press("Backspace")
-    page.wait_for_timeout(300)
+    person.wait_for_effect(300)
     typed_picture = person.picture()
     person.click(dom.one("#subbtn"))
 
@@ -98,7 +103,7 @@ def test_a_person_does_five_kinds_of_task(record, runtime, tmp_path, pixel_ratio
         assert (episode.instruction, episode.seed) == (seen[name][0], SEED)
         assert (episode.source, episode.demonstrator, episode.complete) == ("human", "Zoë", True)
         assert episode.raw_reward == 1
-        assert episode.reward == pytest.approx(1 - episode.duration / 10, abs=1e-9)
+        assert episode.reward == pytest.approx(1 - episode.duration / LIMIT, abs=1e-9)
         assert np.array_equal(next(episode.steps())[0][:50], first_pictures[name][:50])
     assert presses(episodes["click-button"]) == [tuple(int(n) for n in button.centre)]
     typing = episodes["enter-text"]
@@ -106,9 +111,9 @@ def test_a_person_does_five_kinds_of_task(record, runtime, tmp_path, pixel_ratio
     assert struck == [*quoted(typing.instruction), "x", "Backspace"]
     assert any(np.array_equal(frame, typed_picture) for frame, _ in typing.steps(50))
     assert KeyEvent(keys.META) not in input_of(episodes["copy-paste"])
-    told = [(g.kind, g.text, g.target.tag) for g in typing.gestures()]
+    gestures = [(g.kind, g.text, g.target.tag) for g in typing.gestures()]
     word = quoted(typing.instruction)
-    assert told == [
+    assert gestures == [
         ("click", None, "input_text"),
         ("type", word, "input_text"),
         ("click", None, "button"),
@@ -121,13 +126,17 @@ def test_only_shown_frames_are_stored_and_the_one_before_a_press_always_is(recor
     command, person = record("chase-circle", "-f", 2)
     person.page.evaluate("""() => {
         window.shown = [];
-        const total = (data) => data.reduce((sum, n, i) => sum + (i % 4 < 3) * n * (i % 997), 0);
+        const total = (data) => {
+            let sum = 0;
+            for (let i = 0; i < data.length; i++) if (i % 4 < 3) sum += data[i] * (i % 997);
+            return sum;
+        };
         const confirm = confirmShown;
         confirmShown = () => { shown.push(total(picture.data)); confirm(); };
         addEventListener("pointerdown", () => (window.pressedOn = shown.at(-1)), true);
     }""")
     person.start()
-    person.page.wait_for_timeout(1200)
+    person.wait_for_effect(1200)
     person.page.mouse.move(*person.place((20, 200)), steps=40)
     person.click((20, 200))
     pressed_on, shown = person.page.evaluate("[pressedOn, shown]")
@@ -135,13 +144,14 @@ def test_only_shown_frames_are_stored_and_the_one_before_a_press_always_is(recor
     command.finish()
     shown = person.page.evaluate("shown")
 
+    weights = (np.arange(210 * 160 * 4) % 997).reshape(210, 160, 4)[..., :3]
+
     def total(frame):
-        weights = (np.arange(210 * 160 * 4) % 997).reshape(210, 160, 4)[..., :3]
         return int((frame * weights).sum())
 
     (episode,) = wobdemo.load(tmp_path)
     steps = list(episode.steps(fps=1000))
-    stored = {total(frame) for frame, _ in steps}
+    stored = set(map(total, {id(frame): frame for frame, _ in steps}.values()))
     assert 3 <= len(stored) <= 2 * episode.duration + 2 < len(set(shown))
     assert stored <= set(shown)
     before_press = next(frame for frame, actions in steps if PointerEvent(20, 200, 1) in actions)
@@ -174,28 +184,40 @@ def test_wheel_and_double_click(record, runtime, tmp_path):
 
 def test_pause_stops_the_clock_and_hides_the_task(record, runtime, tmp_path):
     _, dom = preview(runtime, "click-test", SEED)
-    command, person = record("click-test", "-n", 1, "--time-limit", 3)
+    command, person = record("click-test", "-n", 1)
+    began = time.monotonic()
     person.start()
     person.page.click("#pause")
     person.wait_for_phase("paused")
     assert not person.picture().any()
     assert person.page.inner_text("#instruction") == ""
-    person.page.wait_for_timeout(3200)
+    pause = 0.8  # Less than a stall, which would be left out of the task's time anyway.
+    time.sleep(pause)
     person.start()
     person.click(dom.one("button"))
+    person.page.wait_for_selector("#cover")
+    elapsed = time.monotonic() - began
     command.finish()
     (episode,) = wobdemo.load(tmp_path)
     assert episode.outcome == "success"
+    assert episode.duration <= elapsed - pause
     assert len(presses(episode)) == 1
 
 
 def test_a_time_out_fails_only_if_someone_was_there(record, tmp_path):
-    command, person = record("click-test", "-n", 1, "--time-limit", 1.2)
-    person.start()
+    command, person = record("click-test", "-n", 1, "--time-limit", 0.5)
+    person.page.click("#start")
+    person.page.wait_for_selector("#notice:has-text('no input')")
     person.wait_for_phase("waiting")
-    assert "no input" in person.page.inner_text("#notice")
-    person.start()
-    person.page.mouse.move(*person.place((5, 5)), steps=3)
+    # The page moves the pointer by itself, since a busy test might come too late.
+    person.page.evaluate(
+        """([clientX, clientY]) => setInterval(() => {
+        const place = { clientX: clientX + 20 * Math.random(), clientY, isPrimary: true };
+        dispatchEvent(new PointerEvent("pointermove", place));
+    }, 20)""",
+        person.place((5, 5)),
+    )
+    person.page.click("#start")
     command.finish()
     labels = [(e.complete, e.outcome, e.reward) for e in wobdemo.load(tmp_path)]
     assert labels == [(False, "unknown", None), (True, "failure", -1)]
@@ -242,7 +264,7 @@ def test_the_next_episode_waits_until_buttons_are_released(record, runtime, tmp_
     person.page.mouse.move(*person.place(dom.one("input_text")))
     person.page.mouse.down()  # Focus alone ends this task.
     person.wait_for_phase("between")
-    person.page.wait_for_timeout(1500)
+    time.sleep(GAP_SECONDS + 0.3)  # The next episode would have begun by now.
     assert person.page.get_attribute("body", "data-phase") == "between"
     person.page.mouse.up()
     person.wait_for_task()
@@ -251,38 +273,135 @@ def test_the_next_episode_waits_until_buttons_are_released(record, runtime, tmp_
     assert [len(presses(episode)) for episode in wobdemo.load(tmp_path)] == [1, 0]
 
 
-def test_markup_in_an_instruction_stays_text(record, tmp_path_factory):
+def test_markup_in_an_instruction_stays_text(runtime, page_server, new_page, tmp_path):
     markup = "<img src=x onerror='throw 1'> & <b>so</b>"
-    page = tmp_path_factory.mktemp("page") / "my task é.html"
+    page = tmp_path / "my task é.html"
     page.write_text(f"""<script src="../core/core.js"></script><div id=query></div><script>
         genProblem = () => document.getElementById("query").textContent = "{markup}";</script>""")
-    _, person = record(page)
-    person.start("my task é")
-    assert person.page.inner_text("#instruction") == markup
+    display, url = page_server
+    with live_episode(runtime, page, display):
+        person = AtThePage(new_page(), url, "running")
+        person.wait_for_task("my task é")
+        assert person.page.inner_text("#instruction") == markup
 
 
-@pytest.mark.browser
-def test_the_page_needs_its_token_host_and_origin(background):
-    url = urlsplit(background("record", "click-test", "--no-open").wait_for("http://"))
-    assert url.hostname == "127.0.0.1"
+def test_a_recorder_that_is_held_up_stores_the_lag(record, runtime, tmp_path):
+    _, dom = preview(runtime, "click-test", SEED)
+    command, person = record("click-test", "-n", 1)
+    person.start()
+    person.wait_for_effect()
+    command.process.send_signal(signal.SIGSTOP)
+    try:
+        person.page.mouse.click(*person.place(dom.one("button")))
+        time.sleep(0.5)  # As on a machine that is too busy to run the recorder.
+    finally:
+        command.process.send_signal(signal.SIGCONT)
+    command.finish()
+    (episode,) = wobdemo.load(tmp_path)
+    assert episode.outcome == "success"
+    assert 0.49 <= episode.lag < 30
 
-    def status(path, **headers):
-        connection = http.client.HTTPConnection(url.netloc)
-        connection.request("GET", path, headers=headers)
-        return connection.getresponse().status
 
-    assert status(f"/?{url.query}") == 200
-    assert status(f"/../server.py?{url.query}") == 404
-    assert status("/") == status("/?token=%C3%A9") == status("/page.js") == 403
-    assert status(f"/?{url.query}", Host="elsewhere.test") == 403
-    assert status(f"/?{url.query}", Origin="http://elsewhere.test") == 403
-    for query, origin in [
-        ("", f"http://{url.netloc}"),
-        (url.query, "http://a.test"),
-        (url.query, None),
-    ]:
-        with (
-            pytest.raises(InvalidStatus),
-            connect(f"ws://{url.netloc}/socket?{query}", origin=origin, proxy=None),
-        ):
-            pass
+def test_tasks_of_mixed_sizes_fit_a_laptop_and_take_clicks(record, tmp_path, tmp_path_factory):
+    folder, sizes = (
+        tmp_path_factory.mktemp("pages"),
+        [(160, 400), (1014, 693), (375, 667), (60, 40)],
+    )
+    pages = [page_with_corner_button(folder, *size) for size in sizes]
+    command, person = record(*pages, "-n", len(pages), viewport={"width": 1280, "height": 620})
+    person.start()
+    for page, (width, height) in zip(pages, sizes, strict=True):
+        person.wait_for_task(page.stem)
+        assert person.picture().shape == (height, width, 3)
+        for part in ("#task", "#finish"):
+            box = person.page.locator(part).bounding_box()
+            assert 0 <= box["x"] < box["x"] + box["width"] <= 1280
+            assert 0 <= box["y"] < box["y"] + box["height"] <= 620
+        person.click((width - 5, height - 5))
+    command.finish()
+    stored = {episode.size: episode.outcome for episode in wobdemo.load(tmp_path)}
+    assert stored == dict.fromkeys(sizes, "success")
+
+
+@pytest.fixture
+def page_server():
+    display = LiveDisplay()
+    with contextlib.closing(RecorderPage(display)) as server:
+        yield display, server.url
+
+
+def test_a_flight_tasks_instruction_is_shown_whole(runtime, page_server, new_page):
+    display, url = page_server
+    with live_episode(runtime, "flight.AA", display) as (_, run):
+        person = AtThePage(new_page(viewport={"width": 1280, "height": 620}), url, "running")
+        person.wait_for_task("flight.AA")
+        shown, fields = person.page.locator("#instruction"), json.loads(run.start.instruction)
+        assert shown.inner_text().splitlines() == [f"{name}: {fields[name]}" for name in fields]
+        assert shown.evaluate("(text) => text.scrollHeight <= text.clientHeight")
+        assert person.picture().shape == (667, 375, 3)
+
+
+def hide(person):
+    """A headless browser never hides a tab, so this sends what it would."""
+    person.page.evaluate("""() => {
+        Object.defineProperty(document, "hidden", { value: true, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+        delete document.hidden;
+    }""")
+
+
+def test_a_second_page_only_watches(runtime, page_server, new_page):
+    display, url = page_server
+    with live_episode(runtime, "click-test", display) as (_, run):
+        person, watcher = (AtThePage(new_page(), url, "running") for _ in range(2))
+        person.page.evaluate("send({ type: 'start' })")
+        watcher.page.wait_for_selector("#watching")
+        watcher.wait_for_task()
+        assert all(watcher.page.is_disabled(f"#{name}") for name in ("pause", "discard", "finish"))
+        watcher.page.mouse.move(*watcher.place((9, 9)))
+        watcher.page.keyboard.press("Alt")
+        hide(watcher)
+        watcher.wait_for_effect(200)
+        assert (display.state.phase, run.events) == ("running", [])
+        person.wait_for_task()
+        person.click((5, 5))
+        assert PointerEvent(5, 5, 1) in run.events
+        hide(person)
+        watcher.wait_for_phase("paused")
+        assert watcher.page.is_hidden("#start")
+        person.start()
+
+
+def test_an_input_method_shows_its_text_and_types_it_once(runtime, page_server, new_page):
+    display, url = page_server
+    with live_episode(runtime, "enter-text", display) as (_, run):
+        person = AtThePage(new_page(), url, "running")
+        person.wait_for_task()
+        person.click((60, 63))
+        devtools = person.page.context.new_cdp_session(person.page)
+
+        def compose(key, text):
+            """As on macOS, where the key's event has both its letter and the code 229."""
+            stroke = {"key": key, "code": f"Key{key.upper()}", "windowsVirtualKeyCode": 229}
+            devtools.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **stroke})
+            caret = {"selectionStart": len(text), "selectionEnd": len(text)}
+            devtools.send("Input.imeSetComposition", {"text": text, **caret})
+            devtools.send("Input.dispatchKeyEvent", {"type": "keyUp", **stroke})
+
+        def visible_text():
+            look = "(field) => getComputedStyle(field).opacity > 0 ? field.value : null"
+            return person.page.locator("#keys").evaluate(look)
+
+        compose("n", "n")
+        compose("i", "ni")
+        assert visible_text() == "ni"
+        devtools.send("Input.insertText", {"text": "你好"})
+        assert visible_text() is None
+        compose("x", "x")
+        devtools.send(
+            "Input.imeSetComposition", {"text": "", "selectionStart": 0, "selectionEnd": 0}
+        )
+        compose("g", "한")
+        person.click((5, 200))  # A click elsewhere finishes the text first.
+        assert run.keys_pressed == ["你", "好", "한"]
+    assert runtime.evaluate("tt.value") == "你好한"

@@ -85,3 +85,16 @@ def preview(runtime, task, seed):
     """The instruction and the layout that a seed gives: what a person would see for themselves."""
     start = runtime.begin(tasks.resolve(str(task)), EpisodeSetup(seed))
     return start.instruction, Node(runtime.dom())
+
+
+def page_with_corner_button(folder, width, height):
+    """Writes a yellow task of this size, whose button is in its bottom right corner."""
+    page = folder / f"page-{width}x{height}.html"
+    page.write_text(f"""<!doctype html><script src="../core/core.js"></script>
+        <body style="margin: 0">
+        <div id=wrap style="width: {width}px; height: {height}px; background: yellow">
+        <div id=query>Go.</div>
+        <button style="position: absolute; left: {width - 20}px; top: {height - 20}px;
+                       width: 20px; height: 20px" onclick="core.endEpisode(1)"></button></div>
+        <script>genProblem = () => {{}};</script>""")
+    return page

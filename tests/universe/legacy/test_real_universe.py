@@ -35,9 +35,9 @@ def test_its_file_reader_gets_our_pixels(tmp_path, encoding):
     episodes = wobdemo.load(tmp_path)
     theirs = in_python_3_6("reader.py", episodes[0].path, tmp_path / "result")
     ours = {}
-    for track in (episode._reader for episode in episodes):
-        times = [t for t in map(int, theirs) if track.start_ms <= t <= track.end_ms]
-        frames = track.frames_at(t - track.start_ms for t in times)
+    for reader in (episode._reader for episode in episodes):
+        times = [t for t in map(int, theirs) if reader.start_ms <= t <= reader.end_ms]
+        frames = reader.frames_at(t - reader.start_ms for t in times)
         for time_ms, frame in zip(times, frames, strict=True):
             ours[str(time_ms)] = hashlib.sha256(frame.tobytes()).hexdigest()
     assert ours == theirs

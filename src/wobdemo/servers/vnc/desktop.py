@@ -69,7 +69,7 @@ def _parts(state: DisplayState, client: Client) -> dict[Box, Frame]:
     panel = Box(TASK_LEFT + room.width + _MARGIN, TASK_TOP, *_SIDE_PANEL)
     if panel.x + panel.width <= SCREEN.width:
         # A flight task's instruction is not in its frame, so this is the only place that has it.
-        lines += ["", *_wrap(notice), *_wrap(instruction)]
+        lines += ["", *_wrap(instruction), *_wrap(notice)]
     else:
         panel = _TOP_PANEL
         lines = ["      ".join(lines), *textwrap.wrap(notice or instruction, 120, max_lines=1)]

@@ -13,8 +13,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from wobdemo.core.screen import MINIWOB_SIZE, Frame, Size
-from wobdemo.sessions.live.clients import Client, Inbox, Input, InputState, Message, Shown
-from wobdemo.sessions.live.clients import Command as Command
+from wobdemo.sessions.live.clients import Client, Command, Inbox, Input, InputState, Message, Shown
 
 log = logging.getLogger(__name__)
 
@@ -146,10 +145,3 @@ class LiveDisplay:
             case _ if state.is_spectator(client):
                 return None
         return command
-
-    # Until servers/replay_watcher.py uses `state` and `receive`.
-    next_post = receive
-
-    @property
-    def view(self) -> DisplayState:
-        return self.state

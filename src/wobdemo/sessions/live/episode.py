@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import logging
 import time
 from collections.abc import Callable
@@ -56,7 +58,7 @@ class LiveEpisode:
         run = self._run
         self._reveal(
             task=run.task.name,
-            instruction=run.start.instruction or "",
+            instruction=_readable_instruction(run),
             time_ms=0,
             time_limit_ms=run.start.time_limit_ms,
             notice="",
@@ -208,6 +210,15 @@ class LiveEpisode:
         elif run.time_ms - display.state.time_ms >= _STATUS_MS:
             display.publish(time_ms=run.time_ms)
         self._lag.note_screenshot(display.state.frame_number, self._advanced_to)
+
+
+def _readable_instruction(run: EpisodeRun) -> str:
+    """A flight task's instruction is a JSON object, which is shown with one field on each line."""
+    instruction = run.start.instruction or ""
+    if run.task.is_flight:
+        with contextlib.suppress(ValueError, AttributeError):  # A 2017 runtime may send other text.
+            return "\n".join(f"{name}: {value}" for name, value in json.loads(instruction).items())
+    return instruction
 
 
 def _asks_for_control(given: Input) -> bool:
