@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from wobdemo.api.episodes import Episodes, episodes_in
+from wobdemo.core.arguments import check_choice, check_fps, check_integer, check_number
 from wobdemo.core.episode import Episode
 from wobdemo.core.episode_info import Outcome
 from wobdemo.core.errors import UsageError
 from wobdemo.core.screen import Area
 from wobdemo.core.wording import count
-from wobdemo.outputs.arguments import check_choice, check_fps, check_integer, check_number
+from wobdemo.core.workers import check_workers
 from wobdemo.outputs.datasets.dataset import write_dataset
 from wobdemo.outputs.datasets.formats import FORMATS, load_format
 from wobdemo.outputs.datasets.options import ExportOptions, Level
@@ -87,8 +88,7 @@ def export(
         verified: Takes only these replay verdicts. `[True, False, None]` takes all.
         where: Takes only the episodes for which this function is true.
         force: Replaces an earlier export.
-        jobs: The number of local processes. With more than one, a script must make this call
-            under `if __name__ == "__main__":`.
+        jobs: The number of local processes.
         scheduler: The address of a Dask cluster with shared storage, in place of `jobs`.
 
     Returns:
@@ -125,14 +125,17 @@ def export(
     )
 
     left_out: Counter[str] = Counter()
+    agent_rates: set[float] = set()
 
     def chosen_episodes() -> Iterator[Episode]:
         for episode in episodes_in(episodes, area, with_discarded=True):
             reason = _reason_to_leave_out(episode, filters, where, incomplete)
             if reason:
                 left_out[reason] += 1
-            else:
-                yield episode
+                continue
+            if episode.source == "agent" and episode.start.fps:
+                agent_rates.add(episode.start.fps)
+            yield episode
 
     dataset_format = load_format(format, options)
     shards = write_dataset(chosen_episodes(), dataset_format, left_out)
@@ -140,6 +143,11 @@ def export(
     if drawn:
         log.info(
             "Note: the frames of %s are drawn from the DOM, and marked so.", count(drawn, "episode")
+        )
+    if level == "frames" and max(agent_rates, default=0) > fps:
+        log.info(
+            "Note: a row may hold several of an agent's actions. For one a row, give --fps %g.",
+            max(agent_rates),
         )
     splits = by_split(shards)
     return ExportResult(
@@ -159,8 +167,7 @@ def _check_options(options: ExportOptions) -> None:
     if options.validation_share == 1:
         raise UsageError("val must be below 1, so that something is left to train on.")
     check_integer("jobs", options.jobs, 1, 256)
-    if options.scheduler and options.jobs > 1:
-        raise UsageError("--jobs is for local cores, and --scheduler for a cluster. Give one.")
+    check_workers(options.jobs, options.scheduler)
 
 
 def _choices(name: str, given: Any, allowed: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -15,6 +15,7 @@ from typing import Any
 
 from wobdemo.api import runtime_choice
 from wobdemo.api.pages import open_in_browser
+from wobdemo.core.arguments import check_choice, check_fps, check_integer, check_number
 from wobdemo.core.episode import Episode
 from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.core.errors import UsageError
@@ -23,7 +24,6 @@ from wobdemo.core.progress import progress_bar
 from wobdemo.core.signals import on_interrupt
 from wobdemo.core.tasks import Task, resolve_all
 from wobdemo.core.workers import check_workers
-from wobdemo.outputs.arguments import check_choice, check_fps, check_integer, check_number
 from wobdemo.protocols.rfb.password import DEFAULT_PASSWORD
 from wobdemo.protocols.rfb.wire import Encoding
 from wobdemo.servers.frontend import Frontend, VncOptions

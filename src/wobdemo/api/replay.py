@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from wobdemo.api.episodes import Episodes, episodes_in
+from wobdemo.core.arguments import check_integer, check_number
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import UsageError, WobdemoError, cause_of
-from wobdemo.outputs.arguments import check_integer, check_number
 from wobdemo.sessions.replay.pool import replay_all
 from wobdemo.sessions.replay.verdict import Verdict, store
 from wobdemo.storage.loading import StrPath

@@ -137,6 +137,13 @@ def test_an_agents_keys_come_one_a_row_with_the_frames_that_it_saw(tmp_path, fps
     assert len({frame.tobytes() for frame in frames}) == 8
 
 
+@pytest.mark.parametrize(("fps", "noted"), [(5, True), (12, False)])
+def test_rows_slower_than_an_agent_get_a_note(tmp_path, fps, noted):
+    recording = write_episodes(tmp_path / "r", [1], source="agent")
+    done = command("export", recording, "-o", tmp_path / "out", "--level", "frames", "--fps", fps)
+    assert ("For one a row, give --fps 12." in done.stderr) == noted
+
+
 def test_nothing_is_overwritten_unasked(folder, tmp_path):
     wobdemo.export(folder, tmp_path / "out")
     recording = write_episodes(tmp_path / "r", [1])

@@ -41,7 +41,7 @@ def test_splits_are_stable_and_jobs_change_nothing(corpus, tmp_path):
     assert seeds_in(one, "train") == set(range(100)) - held_out
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_a_full_disk_leaves_nothing(corpus, tmp_path, jobs):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))

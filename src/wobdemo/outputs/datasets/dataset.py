@@ -65,9 +65,10 @@ def _write_shards(
 ) -> list[Shard]:
     """Runs the workers, and passes on what they report. Returns the shards that hold rows."""
     options = format.options
+    jobs = shard_jobs(episodes, options, format.row_contents, folder)
     shards: list[Shard] = []
     with progress_bar(None) as advance, workers(options.jobs, options.scheduler) as run:
-        for shard in run(write_shard, shard_jobs(episodes, format, folder)):
+        for shard in run(write_shard, jobs):
             log.debug("Wrote %s, with %s", shard.file.name, count(shard.episodes, "episode"))
             shards.append(shard)
             left_out.update(shard.left_out)

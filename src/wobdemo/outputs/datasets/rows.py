@@ -13,7 +13,7 @@ from wobdemo.core import png
 from wobdemo.core.episode import Episode, split_into_steps
 from wobdemo.core.events import Event, PointerEvent
 from wobdemo.core.gestures.gesture import Gesture, action_of, target_of
-from wobdemo.outputs.datasets.formats.base import DatasetFormat
+from wobdemo.outputs.datasets.options import ExportOptions
 
 Row = dict[str, Any]
 EPISODE_COLUMNS = (
@@ -23,6 +23,15 @@ EPISODE_COLUMNS = (
 """The attributes of an episode that each of its rows repeats."""
 
 
+class RowContents(NamedTuple):
+    """The parts of the rows that only some formats need."""
+
+    dom: bool = False
+    """Whether `dom` is filled in."""
+    final_frame: bool = False
+    """Whether each episode ends with one more row, which has its last frame and no action."""
+
+
 class _Step(NamedTuple):
     time: float
     action: Row | list[Row] | None
@@ -30,17 +39,19 @@ class _Step(NamedTuple):
     """The gesture that gives the row its target and DOM."""
 
 
-def rows_of(episode: Episode, number: int, format: DatasetFormat) -> list[Row]:
+def rows_of(
+    episode: Episode, number: int, options: ExportOptions, contents: RowContents
+) -> list[Row]:
     """The rows of the export's episode `number`. There are none if it has no action."""
-    if format.options.level == "gestures":
+    if options.level == "gestures":
         steps = list(_gesture_steps(episode))
     else:
-        steps = list(_frame_steps(episode, format.options.fps))
+        steps = list(_frame_steps(episode, options.fps))
     if not steps:
         return []
     final = _Step(max(episode.duration, steps[-1].time), None, None)
     frames = episode.frames_at([step.time for step in (*steps, final)])
-    if format.needs_final_frame:
+    if contents.final_frame:
         steps.append(final)
 
     episode_columns = {name: getattr(episode, name) for name in EPISODE_COLUMNS}
@@ -56,7 +67,7 @@ def rows_of(episode: Episode, number: int, format: DatasetFormat) -> list[Row]:
             "image": {"bytes": image, "path": None},
             "action": step.action,
             "target": target_of(step.gesture),
-            "dom": _dom_json(step.gesture) if format.needs_dom else None,
+            "dom": _dom_json(step.gesture) if contents.dom else None,
         }
         for step_number, (step, image) in enumerate(
             zip(steps, png.encode_each(frames), strict=False)  # Frames end early at damage.

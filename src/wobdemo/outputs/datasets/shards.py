@@ -17,8 +17,8 @@ from wobdemo.core.episode import Episode
 from wobdemo.core.errors import WobdemoError, collecting_warnings
 from wobdemo.core.files import staged
 from wobdemo.core.screen import Size
-from wobdemo.outputs.datasets.formats.base import DatasetFormat
-from wobdemo.outputs.datasets.rows import Row, rows_of
+from wobdemo.outputs.datasets.options import ExportOptions
+from wobdemo.outputs.datasets.rows import Row, RowContents, rows_of
 from wobdemo.outputs.datasets.splits import SPLITS, split_of
 
 # Shards start small, so that a small corpus can use every core, and grow for a large one.
@@ -32,7 +32,8 @@ class ShardJob:
 
     split: str
     file: Path
-    format: DatasetFormat
+    options: ExportOptions
+    contents: RowContents
     episodes: list[tuple[int, Episode]]
     """Each with its number in the export."""
 
@@ -55,7 +56,7 @@ class Shard:
 
 
 def shard_jobs(
-    episodes: Iterable[Episode], format: DatasetFormat, folder: Path
+    episodes: Iterable[Episode], options: ExportOptions, contents: RowContents, folder: Path
 ) -> Iterator[ShardJob]:
     """Divides the episodes into jobs as they come, without holding them all."""
     waiting: dict[str, list[tuple[int, Episode]]] = {}
@@ -64,10 +65,10 @@ def shard_jobs(
     def job_for(split: str) -> ShardJob:
         file = folder / f"{split}-{jobs_made[split]}.parquet"
         jobs_made[split] += 1
-        return ShardJob(split, file, format, waiting.pop(split))
+        return ShardJob(split, file, options, contents, waiting.pop(split))
 
     for number, episode in enumerate(episodes):
-        split = split_of(episode, format.options.validation_share)
+        split = split_of(episode, options.validation_share)
         waiting.setdefault(split, []).append((number, episode))
         doublings = jobs_made[split] // _DOUBLE_EVERY
         if len(waiting[split]) >= min(_MAX_SIZE, _FIRST_SIZE * 2**doublings):
@@ -85,12 +86,12 @@ def write_shard(job: ShardJob) -> Shard:
 
     if not job.file.parent.is_dir():
         raise WobdemoError(
-            f"{job.format.options.output}: a worker cannot see it. Export to shared storage."
+            f"{job.options.output}: a worker cannot see it. Export to shared storage."
         )
     shard = Shard(job.split, job.file)
-    schema = schema_for(job.format.options.level)
+    schema = schema_for(job.options.level)
     rows = itertools.chain.from_iterable(
-        _add_episode(shard, episode, number, job.format) for number, episode in job.episodes
+        _add_episode(shard, episode, number, job) for number, episode in job.episodes
     )
     with (
         staged(job.file) as draft,
@@ -104,13 +105,13 @@ def write_shard(job: ShardJob) -> Shard:
     return shard
 
 
-def _add_episode(shard: Shard, episode: Episode, number: int, format: DatasetFormat) -> list[Row]:
+def _add_episode(shard: Shard, episode: Episode, number: int, job: ShardJob) -> list[Row]:
     """Counts the episode, and returns all of its rows or none.
 
     Part of an episode would carry a reward that it did not earn.
     """
     with collecting_warnings() as warnings:
-        rows = rows_of(episode, number, format)
+        rows = rows_of(episode, number, job.options, job.contents)
     if warnings:
         shard.warnings += [message for message in warnings if message not in shard.warnings]
         shard.left_out["damaged"] += 1

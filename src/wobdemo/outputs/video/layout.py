@@ -11,9 +11,6 @@ import numpy as np
 from wobdemo.core.episode import Episode, split_into_steps, step_times
 from wobdemo.core.screen import Frame, Size, enlarge
 
-CAPTION_HEIGHT = 24
-"""The rows under an episode's picture, before they are enlarged."""
-
 
 class VideoOptions(NamedTuple):
     """The options of `wobdemo.render`, once they are checked."""
@@ -56,6 +53,8 @@ def _cell_size(episodes: Sequence[Episode], options: VideoOptions) -> Size:
     width = max(episode.size.width for episode in episodes)
     height = max(episode.size.height for episode in episodes)
     if not options.plain:
+        from wobdemo.outputs.video.overlay import CAPTION_HEIGHT
+
         height += CAPTION_HEIGHT
     return Size(width * options.scale, height * options.scale)
 

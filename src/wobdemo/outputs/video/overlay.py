@@ -15,8 +15,9 @@ from wobdemo.core.episode import Episode
 from wobdemo.core.events import Event, KeyEvent
 from wobdemo.core.fonts import font
 from wobdemo.core.screen import Frame, enlarge
-from wobdemo.outputs.video.layout import CAPTION_HEIGHT
 
+CAPTION_HEIGHT = 24
+"""The rows under an episode's picture, before they are enlarged."""
 _MARK_SECONDS = 0.4
 _KEYS_SECONDS = 1.5
 _ARROW = [(0, 0), (0, 9.5), (2.3, 7.4), (3.9, 11), (5.4, 10.3), (3.8, 6.8), (6.8, 6.8)]

@@ -5,12 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from wobdemo.outputs.datasets.options import ExportOptions
-
-if TYPE_CHECKING:
-    from wobdemo.outputs.datasets.shards import Shard
+from wobdemo.outputs.datasets.rows import RowContents
+from wobdemo.outputs.datasets.shards import Shard
 
 
 class DatasetFormat(ABC):
@@ -25,10 +24,8 @@ class DatasetFormat(ABC):
     """The extra of wobdemo that it needs. See `core.extras`."""
     file_pattern: ClassVar[str]
     """A regular expression for the relative paths that it writes. `--force` removes no others."""
-    needs_dom: ClassVar[bool] = False
-    """Whether the rows' `dom` is filled in."""
-    needs_final_frame: ClassVar[bool] = False
-    """Whether each episode ends with one more row, which has its last frame and no action."""
+    row_contents: ClassVar[RowContents]
+    """Which of the optional parts of the rows it needs."""
 
     def __init__(self, options: ExportOptions) -> None:
         self.options = options

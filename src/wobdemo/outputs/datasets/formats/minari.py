@@ -16,7 +16,7 @@ from wobdemo.core.gestures.gesture import Kind
 from wobdemo.core.screen import Size
 from wobdemo.outputs.datasets.formats.base import DatasetFormat
 from wobdemo.outputs.datasets.options import Level
-from wobdemo.outputs.datasets.rows import EPISODE_COLUMNS, Row
+from wobdemo.outputs.datasets.rows import EPISODE_COLUMNS, Row, RowContents
 from wobdemo.outputs.datasets.shards import Shard, by_split, read_episodes
 from wobdemo.outputs.datasets.splits import SPLITS
 
@@ -35,7 +35,7 @@ class MinariFormat(DatasetFormat):
 
     extra = "minari"
     file_pattern = rf"(({'|'.join(SPLITS)})-v0/)?data/((\d+/)?metadata\.json|\d+/part-\d+\.arrow)"
-    needs_final_frame = True
+    row_contents = RowContents(final_frame=True)
 
     def write(self, shards: Sequence[Shard], folder: Path) -> None:
         size = _common_size(shards)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from wobdemo.outputs.datasets.formats.base import DatasetFormat
+from wobdemo.outputs.datasets.rows import RowContents
 from wobdemo.outputs.datasets.shards import Shard, by_split
 from wobdemo.outputs.datasets.splits import SPLITS
 
@@ -16,7 +17,7 @@ class ParquetFormat(DatasetFormat):
 
     extra = "parquet"
     file_pattern = rf"data/({'|'.join(SPLITS)})-\d+-of-\d+\.parquet"
-    needs_dom = True
+    row_contents = RowContents(dom=True)
 
     def write(self, shards: Sequence[Shard], folder: Path) -> None:
         (folder / "data").mkdir()

@@ -1,4 +1,4 @@
-"""Checks for the arguments of `render` and `export`, with the limits of their flags."""
+"""Checks for arguments of the public functions. Each raises a UsageError that names one."""
 
 from __future__ import annotations
 
