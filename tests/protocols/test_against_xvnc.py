@@ -34,7 +34,10 @@ def x_servers_own_pixels(environment):
     return np.frombuffer(dump.read(), np.uint8).reshape(768, 1024, -1)[..., 2::-1]
 
 
-@pytest.mark.parametrize("pixel_format", FORMATS)
+@pytest.mark.parametrize(
+    "pixel_format",
+    [FORMATS[0], *(pytest.param(one, marks=pytest.mark.slow) for one in FORMATS[1:])],
+)
 def test_decoders_match_a_real_server(spawn, monkeypatch, tmp_path, pixel_format):
     used, read_content = set(), Decoder._read_content
     monkeypatch.setattr(Decoder, "_read_content", lambda *a: used.add(a[-1]) or read_content(*a))

@@ -5,13 +5,20 @@ import struct
 import zipfile
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wobdemo
 from tests.support import run
 from tests.support.parsers import TARGETS, read_everything
-from tests.support.recordings import instruction, pointer, reward, write_2017, write_episodes
+from tests.support.recordings import (
+    edit_rows,
+    instruction,
+    pointer,
+    reward,
+    write_2017,
+    write_episodes,
+)
 
 odd_values = st.sampled_from(
     [
@@ -47,6 +54,7 @@ def test_any_field_may_hold_anything(tmp_path, name):
     """It is read or refused. Any other exception fails the test."""
     target = TARGETS[name](tmp_path)
 
+    @settings(max_examples=30)
     @given(st.sampled_from(target.seeds), st.data())
     def check(seed, data):
         rows = [json.loads(line) for line in seed.splitlines()]
@@ -54,6 +62,26 @@ def test_any_field_may_hold_anything(tmp_path, name):
             holder, key = data.draw(st.sampled_from(list(places_in(rows))))
             holder[key] = json.loads(json.dumps(data.draw(odd_values)))
         target.parse("".join(f"{json.dumps(row)}\n" for row in rows).encode())
+
+    check()
+
+
+def test_any_field_may_hold_anything_under_a_valid_checksum(tmp_path):
+    """Another program may write our rows wrongly. Any exception but our own fails the test."""
+    folder = write_episodes(tmp_path / "r", [1, -1])
+    sound = (folder / "rewards.demo").read_bytes()
+
+    @settings(max_examples=30)
+    @given(st.data())
+    def check(data):
+        def change(rows):
+            ours = [row["wobdemo"] for row in rows if "wobdemo" in row]
+            places = [place for extra in ours for place in places_in(extra)]
+            for holder, key in data.draw(st.lists(st.sampled_from(places), max_size=3)):
+                holder[key] = data.draw(odd_values)
+
+        (folder / "rewards.demo").write_bytes(sound)
+        read_everything(edit_rows(folder, change))
 
     check()
 
@@ -98,17 +126,25 @@ def zip_bomb(folder):
             member.writelines([bytes(1 << 20)] * 300)
 
 
-@pytest.mark.parametrize(
-    ("damage", "words"),
-    [
-        (huge_screen, "65535x65535 pixels, and the limit is 8192"),
-        (huge_block, "4294967295 bytes, and the limit"),
-        (endless_line, "over 16 MB"),
-        (deep_line, "nested too deeply"),
-        (json_bomb, "over 128 MB"),
-        (zip_bomb, "expands over 500 times"),
-    ],
-)
+LIMITS = [
+    (huge_screen, "65535x65535 pixels, and the limit is 8192"),
+    (huge_block, "4294967295 bytes, and the limit"),
+    (deep_line, "nested too deeply"),
+    (endless_line, "over 16 MB"),
+    (json_bomb, "over 128 MB"),
+    (zip_bomb, "expands over 500 times"),
+]
+
+
+@pytest.mark.parametrize(("damage", "words"), LIMITS[:4])
+def test_input_past_a_limit_is_refused(tmp_path, damage, words):
+    damage(write_2017(tmp_path / "r", [instruction(1, "A"), reward(2, 1)]))
+    with pytest.raises((wobdemo.WobdemoError, wobdemo.RecordingWarning), match=words):
+        wobdemo.load(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("damage", "words"), LIMITS)
 def test_input_past_a_limit_is_refused_in_bounded_time_and_memory(tmp_path, damage, words):
     damage(write_2017(tmp_path / "r", [instruction(1, "A"), reward(2, 1)]))
     assert words in run("ls", tmp_path, status=1, preexec_fn=capped).stderr

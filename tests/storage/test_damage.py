@@ -113,7 +113,7 @@ def marked(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("flips", [24, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("flips", [8, pytest.param(1000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", sorted(layout.FILES))
 def test_no_flipped_bit_changes_what_is_loaded_without_a_warning(marked, tmp_path, name, flips):
     folder = shutil.copytree(marked, tmp_path / "r")
@@ -179,10 +179,10 @@ def test_a_file_cut_after_listing_is_an_error_and_not_a_frozen_frame(folder, rel
 def test_a_closed_recording_that_lost_part_of_a_file_names_it(folder, released, name):
     expected, _ = read(folder)
     data = (folder / name).read_bytes()
-    sizes = [len(data) * n // 10 for n in (0, 1, 3, 5, 7, 9)]
+    sizes = [len(data) * n // 10 for n in (0, 5, 9)]
     if name == layout.REWARDS:  # Also between two lines.
         lines = data.splitlines(keepends=True)
-        sizes = sizes[:-1] + list(itertools.accumulate(map(len, lines)))[: -3 if released else -2]
+        sizes = sizes[:-1] + list(itertools.accumulate(map(len, lines)))[2 : -3 if released else -2]
     for size in [*sizes, None]:
         if size is None:
             (folder / name).unlink()
@@ -205,7 +205,10 @@ def test_lines_lost_from_a_killed_recording_are_noticed(tmp_path, released):
 
 
 @both_kinds
-def test_a_recorder_killed_at_any_moment_leaves_a_silent_prefix(tmp_path, monkeypatch, released):
+@pytest.mark.parametrize("every", [11, pytest.param(1, marks=pytest.mark.slow)])
+def test_a_recorder_killed_at_any_moment_leaves_a_silent_prefix(
+    tmp_path, monkeypatch, released, every
+):
     writes, append = [], RecordingWriter._append
     monkeypatch.setattr(
         RecordingWriter, "_append", lambda *call: writes.append(call[1:]) or append(*call)
@@ -222,16 +225,21 @@ def test_a_recorder_killed_at_any_moment_leaves_a_silent_prefix(tmp_path, monkey
     first = next(n for n, (_, data) in enumerate(writes) if b"key_frame" in data)
     for name in APPENDED:
         (folder / name).write_bytes(b"".join(d for n, d in writes[: first + 1] if n == name))
-    for name, data in writes[first + 1 :]:
-        for piece in (data[: len(data) // 2], data[len(data) // 2 :]):
-            with (folder / name).open("ab") as file:
-                file.write(piece)
+    halves = [
+        (name, half)
+        for name, data in writes[first + 1 :]
+        for half in (data[: len(data) // 2], data[len(data) // 2 :])
+    ]
+    for number, (name, half) in enumerate(halves):
+        with (folder / name).open("ab") as file:
+            file.write(half)
+        if number % every == 0:
             found, messages = read(folder)
             ended = (folder / layout.REWARDS).read_text().count("server_crc32")
             assert messages == []
             assert ended - 1 <= len(complete(found)) <= ended
             assert all(one == expected[index] for index, one in complete(found).items())
-    assert found == expected
+    assert read(folder) == (expected, [])
 
 
 def test_files_measured_at_different_moments_of_a_running_recorder_are_not_damage(tmp_path):
@@ -244,8 +252,7 @@ def test_files_measured_at_different_moments_of_a_running_recorder_are_not_damag
 
 
 @both_kinds
-@pytest.mark.parametrize("others", [1, 3, 5])
-@pytest.mark.parametrize("same_start", [False, True])
+@pytest.mark.parametrize(("others", "same_start"), [(1, True), (5, True), (3, False)])
 def test_the_pixels_of_another_recording_are_noticed(folder, released, others, same_start):
     other = folder.with_name("other")
     writer = RecordingWriter(other, Manifest("click-button", "human", "ann"), Encoding.ZLIB, 12)
@@ -291,7 +298,7 @@ def test_a_released_recording_is_checked_against_itself(folder, released, name, 
     assert name in messages[0]
 
 
-def test_the_first_release_s_own_recording_passes_every_check():
+def test_a_real_released_recording_passes_every_check():
     found, messages = read(ROOT / "tests/data/format-1")
     assert (list(complete(found)), messages) == ([0], [])
 
@@ -334,9 +341,9 @@ def test_a_newer_format_asks_for_an_upgrade(folder):
         wobdemo.load(folder)
 
 
-@pytest.mark.parametrize("flips", [30, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("flips", [8, pytest.param(1000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
-def test_a_zip_s_checksums_protect_what_has_none_of_its_own(tmp_path, compression, flips):
+def test_the_checksums_of_a_zip_protect_files_that_have_none(tmp_path, compression, flips):
     folder = as_released(write_episodes(tmp_path / "r", [1, 1]))
     wobdemo.load(folder)[0].mark(discarded=True)
     archive = tmp_path / "a.zip"

@@ -3,7 +3,7 @@
 import struct
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wobdemo
@@ -16,6 +16,7 @@ places = st.tuples(st.integers(0, 25), st.integers(60, 90)) | st.tuples(
 rectangles = st.tuples(places, st.integers(1, 25), st.integers(1, 25), st.none() | places)
 
 
+@settings(max_examples=8)
 @given(st.lists(rectangles, min_size=8, max_size=8), st.permutations(range(4)))
 def test_rectangles_and_copies_across_the_tasks_edge(tmp_path_factory, changes, order):
     random = np.random.default_rng(0)

@@ -15,6 +15,7 @@ import wobdemo
 import wobdemo.storage.stanford.drawing  # Imported here so that the fuzzer sees into it.
 from tests.support import ROOT
 from tests.support.recordings import (
+    as_released,
     done,
     fill,
     instruction,
@@ -102,6 +103,7 @@ class Rewards:
         self.folder = write_episodes(folder / "r", [1, -1])
         old = "\n".join([instruction(1, "A"), done(2, "0.50"), reward(2, 0.5)])
         self.seeds = [(self.folder / "rewards.demo").read_bytes(), old.encode()]
+        self.seeds.append((as_released(self.folder) / "rewards.demo").read_bytes())
 
     def parse(self, data):
         (self.folder / "rewards.demo").write_bytes(data)

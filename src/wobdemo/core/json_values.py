@@ -10,6 +10,8 @@ from typing import Any
 
 MAX_LINE_CHARACTERS = 16 << 20
 _MAX_ROW_DEPTH = 50
+_PLAIN_TYPES = {str, int, bool}
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
 
 
 def parse_object(text: str | bytes) -> dict[str, Any]:
@@ -57,7 +59,10 @@ def normalized(value: Any, depth: int = 0) -> Any:
     if depth > _MAX_ROW_DEPTH:
         raise ValueError("its JSON is nested too deeply")
     if isinstance(value, dict):
-        return {key: normalized(item, depth + 1) for key, item in value.items()}
+        return {
+            key: item if type(item) in _PLAIN_TYPES else normalized(item, depth + 1)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [normalized(item, depth + 1) for item in value]
     return value
@@ -65,5 +70,4 @@ def normalized(value: Any, depth: int = 0) -> Any:
 
 def checksum(value: Any) -> int:
     """A CRC-32 that ignores the order of keys, white space, and how numbers are spelled."""
-    canonical = json.dumps(normalized(value), sort_keys=True, separators=(",", ":"))
-    return zlib.crc32(canonical.encode())
+    return zlib.crc32(_CANONICAL.encode(normalized(value)).encode())

@@ -89,10 +89,6 @@ class UserMarks:
             marks.setdefault(index, {})[name] = None if row[name] == "" else row[name]
         return [replace(one, **marks[one.index]) if one.index in marks else one for one in episodes]
 
-    def discarded(self, key: Callable[[], str]) -> set[int]:
-        latest = _latest(self.rows_for(key))
-        return {n for (n, name), row in latest.items() if name == "discarded" and row[name]}
-
 
 def _latest(rows: Iterable[_Row]) -> dict[tuple[int, str], _Row]:
     """The last row for each episode and kind of mark."""
@@ -131,10 +127,6 @@ def write_marks(
         values["content"] = fingerprint()
     if values:
         _store(REVIEWS, {"episode": index, **values}, key, folder)
-
-
-def mark(index: int, discarded: bool, folder: str | None, key: Callable[[], str]) -> None:
-    write_marks(index, {"discarded": discarded}, key, folder)
 
 
 def mark_beside(folder: str | os.PathLike[str], index: int, discarded: bool) -> None:

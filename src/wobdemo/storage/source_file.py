@@ -48,7 +48,7 @@ class SourceFile(NamedTuple):
 
     def read(self, limit: int) -> bytes:
         """The first `limit` bytes."""
-        with self.open() as file:
+        with self.open() if self.in_archive else open(self.name, "rb", buffering=0) as file:
             return file.read(min(limit, self.size))
 
 
