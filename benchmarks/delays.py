@@ -1,4 +1,4 @@
-"""From a key to its picture: on the recorder page, and with a bare screencast."""
+"""The time from a key press to its picture: on the recorder page, and with a bare screencast."""
 
 import base64
 import contextlib
@@ -54,7 +54,7 @@ class Screencast:
         target = devtools.call("Target.createTarget", url=tasks.by_name("enter-text").page.as_uri())
         attached = devtools.call("Target.attachToTarget", flatten=True, **target)
         devtools.session, self.frames = attached["sessionId"], []
-        devtools.handlers["Page.screencastFrame"] = self.note
+        devtools.handlers["Page.screencastFrame"] = self.keep_frame
         size = {"width": 160, "height": 210, "deviceScaleFactor": 1, "mobile": False}
         devtools.call("Emulation.setDeviceMetricsOverride", **size)
         devtools.call("Emulation.setFocusEmulationEnabled", enabled=True)
@@ -64,11 +64,12 @@ class Screencast:
         devtools.call("Runtime.evaluate", expression=start)
         devtools.call("Page.startScreencast", format="png")
 
-    def note(self, frame):
+    def keep_frame(self, frame):
         self.frames.append(frame["data"])
         self.devtools.tell("Page.screencastFrameAck", sessionId=frame["sessionId"])
 
-    def rest(self, seconds):
+    def wait_until_quiet(self, seconds):
+        """Drops frames until none has come for this long."""
         while self.devtools.receive(seconds):
             pass
         self.frames.clear()
@@ -91,6 +92,7 @@ class Screencast:
 
 
 def on_our_page(stack, browser, work):
+    """Returns a function that presses a key on the recorder page and gives the delay in ms."""
     options = "record enter-text --seed 0 --time-limit 600 --no-open -o".split()  # noqa: SIM905
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     recorder = stack.enter_context(subprocess.Popen([WOBDEMO, *options, work / "delay"], **pipes))
@@ -102,6 +104,7 @@ def on_our_page(stack, browser, work):
 
 
 def on_a_bare_page(stack, browser, screencast):
+    """Returns the same for a page that only draws what the screencast sends."""
     server = stack.enter_context(serve(screencast.relay, "127.0.0.1", 0, compression=None))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     page = stack.enter_context(browser.new_page())
@@ -124,7 +127,8 @@ def delay(work):
         for turn in range(KEYSTROKES // 2):
             for measure, taken in delays.items():
                 for key in ("a", "Backspace"):  # Each changes the picture.
-                    screencast.rest(0.06 + turn * 7 % 17 / 1000)  # At all phases of a frame.
+                    # The wait varies, so that keys fall at every point between two frames.
+                    screencast.wait_until_quiet(0.06 + turn * 7 % 17 / 1000)
                     taken.append(measure(key))
     for peer, measure in peers.items():
         for name, place in (("median", 9), ("95th percentile", 18)):
