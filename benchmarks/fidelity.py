@@ -1,6 +1,6 @@
 """How often solvers succeed, episodes replay exactly, and gestures earn their reward.
 
-python -m benchmarks.fidelity [--random-seeds 2] [--solver-seeds 20] [TASK...]
+python -m benchmarks.fidelity [--random-seeds 2] [--solver-seeds 20] [--jobs 1] [TASK...]
 """
 
 import argparse
@@ -9,23 +9,18 @@ import itertools
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import wobdemo
 from tests.support.peers import selenium_env
 from wobdemo.core import tasks
-from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.env import WobEnv, to_miniwob_actions
-from wobdemo.runtimes.browser.runtime import BrowserRuntime
-from wobdemo.sessions.agents.scripted import ScriptedAgent
-from wobdemo.sessions.plan import Plan
-from wobdemo.sessions.recorder import Recorder
-from wobdemo.sessions.replay.pool import replay_all
-from wobdemo.sessions.session import AgentDemonstrator, Session
 from wobdemo.sessions.solvers import solvers
 from wobdemo.sessions.solvers.input_driver import EpisodeOver, InputDriver
 
 TIMED = {"chase-circle", "moving-items"}
+"""Tasks whose reward depends on when the pointer is where, which gestures do not keep."""
 CHORDS = ["ctrl-a", "ctrl-c", "ctrl-v", "tab", "enter", "down", "up", "pgdn", "bsp", "end", "space"]
 
 
@@ -33,13 +28,17 @@ class RandomInput:
     """Twelve seeded clicks, double clicks, drags, wheel turns, words or chords."""
 
     source = "agent"
+    name = "random input"
+
+    def check(self, task):
+        """It can attempt any task."""
 
     def play(self, stepper):
         driver = InputDriver(stepper)
         random = driver.random
 
         def somewhere():
-            return random.randrange(160), random.randrange(50, 210)
+            return random.randrange(driver.size.width), random.randrange(50, driver.size.height)
 
         moves = [
             lambda: driver.click(somewhere()),
@@ -55,16 +54,18 @@ class RandomInput:
             stepper.skip_to(stepper.run.start.time_limit_ms)
 
 
-def record(agent, chosen, seeds, folder, first_seed=0):
-    plan = Plan(chosen, EpisodeSetup(first_seed), episodes=seeds * len(chosen))
-    with contextlib.closing(BrowserRuntime()) as runtime:
-        Session(runtime, AgentDemonstrator(agent), Recorder(folder, agent.source, None), plan).run()
-    return wobdemo.load(folder)
+def record(agent, chosen, seeds, folder, first_seed=0, jobs=1):
+    """Records `seeds` episodes of each chosen task, and returns them by task and seed."""
+    names = [task.name if task.built_in else task.page for task in chosen]
+    episodes = wobdemo.record(
+        names, folder, agent=agent, episodes=seeds * len(names), seed=first_seed, jobs=jobs
+    )
+    return sorted(episodes, key=lambda episode: (episode.task, episode.seed))
 
 
-def report_replay(title, episodes):
+def report_replay(title, episodes, jobs):
     began = time.perf_counter()
-    verdicts = list(replay_all(episodes))
+    verdicts = wobdemo.replay(episodes, jobs=jobs, mark=False, mismatches=None)
     speed = sum(episode.duration for episode in episodes) / (time.perf_counter() - began)
     inexact = [one for one in verdicts if one.status != "match" or not one.same_final_dom]
     slow = sum(verdict.needed_real_time for verdict in verdicts)
@@ -87,6 +88,7 @@ def report_solvers(episodes, seeds):
 
 
 def earns_in_ours(env, episode):
+    """Whether the episode's gestures alone earn its raw reward in a `WobEnv`."""
     _, info = env.reset(seed=episode.seed)
     for gesture in episode.gestures():
         info = env.step(gesture)[4]
@@ -94,6 +96,7 @@ def earns_in_ours(env, episode):
 
 
 def earns_in_miniwob(env, episode):
+    """Whether they earn it in the miniwob package's environment, as its own actions."""
     env.reset(seed=episode.seed)
     began = time.monotonic()
     for gesture in episode.gestures():
@@ -109,12 +112,18 @@ def earns_in_miniwob(env, episode):
     return False
 
 
-def report_gestures(title, episodes, make_env, earns):
+def report_gestures(title, episodes, make_env, earns, jobs=1):
     untimed = [e for e in episodes if e.outcome == "success" and e.task not in TIMED]
-    missed = []
-    for task, group in itertools.groupby(untimed, lambda episode: episode.task):
-        with make_env(task) as env:
-            missed += [f"{task} {episode.seed}" for episode in group if not earns(env, episode)]
+    if not untimed:
+        return
+
+    def misses_in(group):
+        with make_env(group[0].task) as env:
+            return [f"{one.task} seed {one.seed}" for one in group if not earns(env, one)]
+
+    by_task = [list(group) for _, group in itertools.groupby(untimed, lambda one: one.task)]
+    with ThreadPoolExecutor(jobs) as pool:  # The browsers do the work, so threads are enough.
+        missed = [miss for misses in pool.map(misses_in, by_task) for miss in misses]
     earned = len(untimed) - len(missed)
     print(f"gestures in {title}: {earned} of {len(untimed)} earn the raw reward", flush=True)
     print(*(f"  {miss}\n" for miss in missed), sep="", end="")
@@ -127,20 +136,25 @@ def main():
     parser.add_argument("--solver-seeds", type=int, default=20)
     parser.add_argument("--miniwob-seeds", type=int, default=2)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=1, help="How many browsers run at once.")
     given = parser.parse_args()
-    chosen = [tasks.resolve(name) for name in given.names or tasks.built_in()]
+    first_seed, jobs = given.first_seed, given.jobs
+    chosen = tasks.resolve_all(given.names or ["all"])
     solved = [task for task in chosen if task.name in solvers()]
     with tempfile.TemporaryDirectory() as work:
-        if solved and (seeds := given.solver_seeds):
-            episodes = record(ScriptedAgent(), solved, seeds, Path(work, "s"), given.first_seed)
-            report_solvers(episodes, seeds)
-            report_replay("solvers", episodes)
-            report_gestures("our environment", episodes, WobEnv, earns_in_ours)
-            few = [episode for episode in episodes if episode.index < given.miniwob_seeds]
+        if solved and given.solver_seeds:
+            folder = Path(work, "solvers")
+            episodes = record("scripted", solved, given.solver_seeds, folder, first_seed, jobs)
+            report_solvers(episodes, given.solver_seeds)
+            report_replay("solvers", episodes, jobs)
+            report_gestures("our environment", episodes, WobEnv, earns_in_ours, jobs)
+            few = [one for one in episodes if one.seed < first_seed + given.miniwob_seeds]
+            # Its pages run in real time, so a second browser could make them late.
             report_gestures("miniwob's", few, selenium_env, earns_in_miniwob)
-        if seeds := given.random_seeds:
-            episodes = record(RandomInput(), chosen, seeds, Path(work, "r"), given.first_seed)
-            report_replay("random input", episodes)
+        if given.random_seeds:
+            folder = Path(work, "random")
+            episodes = record(RandomInput(), chosen, given.random_seeds, folder, first_seed, jobs)
+            report_replay("random input", episodes, jobs)
 
 
 if __name__ == "__main__":

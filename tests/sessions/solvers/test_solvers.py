@@ -13,7 +13,6 @@ from wobdemo.core.dom import NotFound
 from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.core.gestures.gesture import Kind
 from wobdemo.env import WobEnv
-from wobdemo.sessions.agents.scripted import ScriptedAgent
 from wobdemo.sessions.episode_run import EpisodeRun
 from wobdemo.sessions.solvers import solvers
 from wobdemo.sessions.solvers.input_driver import EpisodeOver, InputDriver
@@ -33,7 +32,7 @@ SAMPLE = [
 def solve(names, folder):
     """One episode of each task, by the task's name."""
     chosen = [tasks.resolve(name) for name in names]
-    return {one.task: one for one in record(ScriptedAgent(), chosen, 1, folder, first_seed=SEED)}
+    return {one.task: one for one in record("scripted", chosen, 1, folder, first_seed=SEED)}
 
 
 def assert_succeed_and_replay(episodes, names):
