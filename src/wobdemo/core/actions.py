@@ -75,7 +75,7 @@ def to_events(
 
 
 def _gesture_events(gesture: Gesture, size: Size, read_dom: DomReader | None) -> list[Event]:
-    made = events_for(gesture, read_dom)
+    made = events_for(gesture, read_dom or (lambda: gesture.dom))
     # The pointer would be held at the edge, and so press something else. Only a drag may run out.
     points = [(event.x, event.y) for event in made if isinstance(event, PointerEvent)]
     for point in points[:1] if gesture.kind == "drag" else points:

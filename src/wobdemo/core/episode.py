@@ -166,7 +166,16 @@ class Episode:
         """
         from wobdemo.core.gestures.recognition import find_gestures
 
-        gestures = find_gestures(self, self._reader)
+        gestures = find_gestures(
+            self.task,
+            self._reader.events(),
+            [dom for _, dom in self._reader.doms()],
+            end_ms=to_ms(self.duration),
+            rewarded=self.complete and self.outcome in ("success", "partial"),
+            has_moves=not self._reader.frames_only_at_input,
+        )
+        gestures += self._reader.gestures_without_events()
+        gestures.sort(key=lambda gesture: gesture.time)
         if not frames:
             return gestures
         screens = self.frames_at(gesture.time for gesture in gestures)

@@ -11,6 +11,7 @@ import numpy as np
 
 from wobdemo.core.errors import UsageError
 from wobdemo.core.events import KeyEvent
+from wobdemo.core.gestures.action import GestureAction
 from wobdemo.core.gestures.gesture import Gesture
 from wobdemo.core.gestures.performing import filled_in, notches
 
@@ -32,14 +33,14 @@ def to_miniwob_actions(gesture: Gesture, env: Any) -> list[dict[str, Any]]:
             has no right or modified clicks, no sideways scroll, and only some chords.
     """
     env = env.unwrapped
-    gesture = filled_in(gesture)
-    if gesture.modifiers or gesture.button != "left" or gesture.dx:
-        how = "sideways" if gesture.dx else "-".join([*gesture.modifiers, gesture.button])
+    action = filled_in(gesture, lambda: gesture.dom)
+    if action.modifiers or action.button != "left" or action.dx:
+        how = "sideways" if action.dx else "-".join([*action.modifiers, action.button])
         raise UsageError(
             f"miniwob has no action for a {how} {gesture.kind}. Leave this episode out."
         )
     config = env.action_space_config
-    actions = [*_pointer_actions(gesture, config), *_key_actions(gesture, config)]
+    actions = [*_pointer_actions(action, config), *_key_actions(action, config)]
     return [env.create_action(kind, **fields) for kind, fields in actions]
 
 
@@ -47,7 +48,7 @@ def _at(kind: str, x: float, y: float) -> _Action:
     return f"{kind}_COORDS", {"coords": np.array([x, y], np.float32)}
 
 
-def _pointer_actions(gesture: Gesture, config: Any) -> Iterator[_Action]:
+def _pointer_actions(gesture: GestureAction, config: Any) -> Iterator[_Action]:
     if gesture.x is None or gesture.y is None:
         return
     position = gesture.x, gesture.y
@@ -68,7 +69,7 @@ def _pointer_actions(gesture: Gesture, config: Any) -> Iterator[_Action]:
         yield from [_at("CLICK", *position)] * (gesture.count - 2)
 
 
-def _key_actions(gesture: Gesture, config: Any) -> Iterator[_Action]:
+def _key_actions(gesture: GestureAction, config: Any) -> Iterator[_Action]:
     keys = gesture.keys
     if gesture.kind == "select":  # There the list is native and takes no clicks, but it takes keys.
         keys = (*gesture.text, "Enter") if gesture.text else keys or ("Enter",)

@@ -10,14 +10,14 @@ from typing import Any, get_args
 from wobdemo.core import keys
 from wobdemo.core.errors import UsageError
 from wobdemo.core.events import KeyEvent
-from wobdemo.core.gestures.gesture import BUTTON_BITS, Gesture, Kind
+from wobdemo.core.gestures.action import BUTTON_BITS, GestureAction, Kind
 
 _MAX_CLICKS = 100
 _MAX_PIXELS = 1_000_000
 _NEED_A_POINT = ("click", "double_click", "scroll", "hover")
 
 
-def check(gesture: Gesture) -> None:
+def check(gesture: GestureAction) -> None:
     """Raises UsageError, with the cause and the remedy, if the gesture cannot be made."""
     if gesture.kind not in get_args(Kind):
         kinds = ", ".join(get_args(Kind))
@@ -27,11 +27,11 @@ def check(gesture: Gesture) -> None:
         raise refusal(gesture, problem)
 
 
-def refusal(gesture: Gesture, problem: str) -> UsageError:
+def refusal(gesture: GestureAction, problem: str) -> UsageError:
     return UsageError(f"This {gesture.kind} gesture cannot be made: {problem}.")
 
 
-def _wrong_value(gesture: Gesture) -> str | None:
+def _wrong_value(gesture: GestureAction) -> str | None:
     point = gesture.x, gesture.y
     if point != (None, None) and not _is_point(point):
         return f"x and y must both be numbers of pixels, not {point!r:.100}"
@@ -56,7 +56,7 @@ def _wrong_value(gesture: Gesture) -> str | None:
     return None
 
 
-def _unused_field(gesture: Gesture) -> str | None:
+def _unused_field(gesture: GestureAction) -> str | None:
     for name, is_given, kinds in [
         ("button", gesture.button != "left", ("click", "double_click", "drag", "select")),
         ("count", gesture.count != 1, ("click", "double_click")),
@@ -71,7 +71,7 @@ def _unused_field(gesture: Gesture) -> str | None:
     return None
 
 
-def _missing_field(gesture: Gesture) -> str | None:
+def _missing_field(gesture: GestureAction) -> str | None:
     kind, has_point = gesture.kind, gesture.x is not None
     if kind in _NEED_A_POINT and not has_point:
         return "it has no point. Give x and y"
@@ -92,7 +92,7 @@ def _missing_field(gesture: Gesture) -> str | None:
     return None
 
 
-def _keys_contradict_text(gesture: Gesture) -> bool:
+def _keys_contradict_text(gesture: GestureAction) -> bool:
     """Catches a recognised gesture whose `text` was replaced while its `keys` were kept."""
     text, chords = gesture.text, list(gesture.keys)
     if not text or not chords:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from wobdemo.core import events
 from wobdemo.core.dom import Dom, Node
 from wobdemo.core.events import Event
+from wobdemo.core.gestures.action import GestureAction, Kind, Point
+from wobdemo.core.gestures.performing import events_for
 
 if TYPE_CHECKING:
     from wobdemo.core.screen import Frame
 
-# Datasets store a kind by its index, so a new one goes last.
-Kind = Literal["click", "double_click", "drag", "scroll", "type", "key", "select", "hover"]
-Point = tuple[int, int]
-BUTTON_BITS = {"left": events.LEFT, "middle": events.MIDDLE, "right": events.RIGHT}
+__all__ = ["Element", "Gesture", "Kind", "action_of", "target_of"]
+
 _MAX_TEXT = 200
 
 
@@ -61,7 +60,7 @@ def without_target_mark(page: Node) -> Dom:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gesture:
+class Gesture(GestureAction):
     """A click, a typed text or another step that a person would name.
 
     `Episode.gestures` finds them in a demonstration. One made by hand, such as
@@ -107,14 +106,10 @@ class Gesture:
         Raises:
             WobdemoError: If it cannot be made, as with an unknown kind or a drag with no path.
         """
-        from wobdemo.core.gestures.performing import events_for
-
-        return events_for(self)
+        return events_for(self, lambda: self.dom)
 
 
-_ACTION_FIELDS = [
-    one.name for one in fields(Gesture) if one.name not in ("time", "target", "frame", "dom")
-]
+_ACTION_FIELDS = [one.name for one in fields(GestureAction) if one.name != "time"]
 
 
 def action_of(gesture: Gesture) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wobdemo.core.dom import Node
-from wobdemo.core.gestures.gesture import Gesture, Point, element_of
+from wobdemo.core.gestures.action import Point
+from wobdemo.core.gestures.gesture import Gesture, element_of
 from wobdemo.core.gestures.strokes import Move, Stroke, distance
 
 _REST_MS = 300
@@ -47,7 +48,30 @@ def stays_of(moves: Sequence[Move], end_ms: float) -> list[Stay]:
     return [Stay(move.time_ms, end, move.point) for move, end in zip(moves, ends, strict=False)]
 
 
-def task_hovers(task: str, stays: list[Stay], first_page: Node | None) -> list[Gesture] | None:
+def find_hovers(
+    task: str,
+    strokes: list[Stroke],
+    stays: list[list[Stay]],
+    first_page: Node | None,
+    rewarded: bool,
+) -> list[Gesture]:
+    """An episode's hovers. `stays` holds those before each stroke, and those after the last."""
+    hovers = _task_hovers(task, [stay for some in stays for stay in some], first_page)
+    if hovers is not None:
+        return hovers
+    hovers = []
+    for previous, stroke, between in zip([None, *strokes], strokes, stays, strict=False):
+        hovers += _revealing_hovers(stroke, previous, between, first_page)
+    # Only an episode with a DOM is known to hold all of its input, at exact times.
+    if rewarded and first_page and stays[-1]:
+        if not strokes:
+            hovers += _rewarded_hovers(stays[-1], first_page)
+        elif stays[-1][-1].duration_ms == 0:  # The episode ended on this move.
+            hovers.append(_hover(stays[-1][-1]))
+    return hovers
+
+
+def _task_hovers(task: str, stays: list[Stay], first_page: Node | None) -> list[Gesture] | None:
     """The hovers of a task that is played with the pointer's position. None for other tasks."""
     if task in _FOLLOWED_WITH_THE_POINTER:
         return [_hover(stay) for stay in _samples(stays)]
@@ -61,7 +85,7 @@ def task_hovers(task: str, stays: list[Stay], first_page: Node | None) -> list[G
     ]
 
 
-def rewarded_hovers(stays: list[Stay], first_page: Node) -> list[Gesture]:
+def _rewarded_hovers(stays: list[Stay], first_page: Node) -> list[Gesture]:
     """For a reward earned with no press: each rest on an element, and the last position."""
     *rests, last = _rests(stays, 0)
     on_elements = [
@@ -70,12 +94,7 @@ def rewarded_hovers(stays: list[Stay], first_page: Node) -> list[Gesture]:
     return [_hover(rest) for rest in [*on_elements, last._replace(point=stays[-1].point)]]
 
 
-def last_hover(stays: list[Stay]) -> list[Gesture]:
-    """For a move that ended the episode."""
-    return [_hover(stay) for stay in stays[-1:]]
-
-
-def revealing_hovers(
+def _revealing_hovers(
     stroke: Stroke, previous: Stroke | None, stays: list[Stay], first_page: Node | None
 ) -> list[Gesture]:
     """The rests, between two strokes, that brought the second one's target onto the page."""

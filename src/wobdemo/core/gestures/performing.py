@@ -9,17 +9,17 @@ from dataclasses import replace
 from wobdemo.core import events
 from wobdemo.core.dom import Dom, Node
 from wobdemo.core.events import Event, KeyEvent, PointerEvent
+from wobdemo.core.gestures.action import BUTTON_BITS, GestureAction, Point
 from wobdemo.core.gestures.checking import check, refusal
-from wobdemo.core.gestures.gesture import BUTTON_BITS, Gesture, Point
 
 DomReader = Callable[[], Dom | None]
-"""Gives the page as it is now, or None if the runtime has no DOM."""
+"""Gives the page that the gesture acts on, or None if that is unknown."""
 
 _DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _TIME = re.compile(r"([01]\d|2[0-3]):(\d\d)")
 
 
-def events_for(gesture: Gesture, read_dom: DomReader | None = None) -> list[Event]:
+def events_for(gesture: GestureAction, read_dom: DomReader) -> list[Event]:
     """The shortest input that makes the gesture, or UsageError."""
     gesture = filled_in(gesture, read_dom)
     holding: list[Event] = [KeyEvent.by_name(name) for name in gesture.modifiers]
@@ -28,7 +28,7 @@ def events_for(gesture: Gesture, read_dom: DomReader | None = None) -> list[Even
     return [*holding, *_pointer_events(gesture), *letting_go, *typing]
 
 
-def filled_in(gesture: Gesture, read_dom: DomReader | None = None) -> Gesture:
+def filled_in(gesture: GestureAction, read_dom: DomReader) -> GestureAction:
     """The checked gesture, with whole pixels, and with the fields that follow from the others.
 
     The page is read only to choose an option, or to type a date or a time.
@@ -41,7 +41,6 @@ def filled_in(gesture: Gesture, read_dom: DomReader | None = None) -> Gesture:
     gesture = replace(
         _starting_at(gesture, path), keys=tuple(gesture.keys), modifiers=tuple(gesture.modifiers)
     )
-    read_dom = read_dom or (lambda: gesture.dom)
     text = gesture.text or ""
     match gesture.kind:
         case "double_click":
@@ -74,12 +73,12 @@ def keys_for_value(tag: str, value: str) -> tuple[str, ...]:
     return tuple(value)
 
 
-def _starting_at(gesture: Gesture, path: tuple[Point, ...]) -> Gesture:
+def _starting_at(gesture: GestureAction, path: tuple[Point, ...]) -> GestureAction:
     x, y = path[0] if path else (None, None)
     return replace(gesture, x=x, y=y, path=path if gesture.kind in ("drag", "select") else ())
 
 
-def _keys_to_type(gesture: Gesture, text: str, read_dom: DomReader) -> tuple[str, ...]:
+def _keys_to_type(gesture: GestureAction, text: str, read_dom: DomReader) -> tuple[str, ...]:
     for character in text:
         if KeyEvent.by_name(character).key_name is None:
             raise refusal(gesture, f"no key types {character!r}. Take it out of the text")
@@ -90,11 +89,10 @@ def _keys_to_type(gesture: Gesture, text: str, read_dom: DomReader) -> tuple[str
             field = page.marked("focused")
         else:
             field = page.innermost_at(gesture.x, gesture.y)
-    known = field or gesture.target
-    return keys_for_value(known.tag if known else "", text)
+    return keys_for_value(field.tag if field else "", text)
 
 
-def _choosing(gesture: Gesture, option: str, dom: Dom | None) -> Gesture:
+def _choosing(gesture: GestureAction, option: str, dom: Dom | None) -> GestureAction:
     """Opens the list, and goes to the option with the keyboard."""
     lists = Node(dom or {}).all("select")
     if not dom or not all("options" in one.fields for one in lists):
@@ -118,7 +116,7 @@ def _choosing(gesture: Gesture, option: str, dom: Dom | None) -> Gesture:
     return replace(_starting_at(gesture, path), keys=keys)
 
 
-def _pointer_events(gesture: Gesture) -> list[PointerEvent]:
+def _pointer_events(gesture: GestureAction) -> list[PointerEvent]:
     if gesture.x is None or gesture.y is None:
         return []
     x, y, bit = gesture.x, gesture.y, BUTTON_BITS[gesture.button]

@@ -8,7 +8,8 @@ from typing import Any
 
 from wobdemo.core import events
 from wobdemo.core.dom import Node
-from wobdemo.core.gestures.gesture import Gesture, Point
+from wobdemo.core.gestures.action import Point
+from wobdemo.core.gestures.gesture import Gesture
 from wobdemo.core.gestures.strokes import Stroke, distance
 
 SHAKE_PIXELS = 5

@@ -10,13 +10,8 @@ from typing import Any, Literal, NamedTuple
 from wobdemo.core import events, keys
 from wobdemo.core.dom import Dom, Node
 from wobdemo.core.events import Event, KeyEvent, is_press
-from wobdemo.core.gestures.gesture import (
-    BUTTON_BITS,
-    Gesture,
-    Point,
-    element_of,
-    without_target_mark,
-)
+from wobdemo.core.gestures.action import BUTTON_BITS, Point
+from wobdemo.core.gestures.gesture import Gesture, element_of, without_target_mark
 
 _MODIFIER_NAMES = {keys.CONTROL: "ctrl", keys.META: "ctrl", keys.ALT: "alt", keys.SHIFT: "shift"}
 _LOCK_KEYS = ("CapsLock", "NumLock", "ScrollLock")
