@@ -6,7 +6,7 @@ python legacy_peer.py RECORDING TIMES.json [OUT.mp4]
 import json
 import sys
 
-from tests.legacy.reader import screens
+from tests.universe.legacy.reader import screens
 
 with open(sys.argv[2]) as file:
     wanted = json.load(file)[::-1]
