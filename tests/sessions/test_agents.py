@@ -30,7 +30,7 @@ def test_a_file_named_like_a_standard_module_is_the_one_loaded(tmp_path):
     ("name", "status", "words"),
     [
         pytest.param("mine:fails", 1, "mine.py, line 1: ZeroDiv", marks=pytest.mark.browser),
-        pytest.param("mine:babbles", 2, "'left' is no", marks=pytest.mark.browser),
+        pytest.param("mine:babbles", 2, "is not an action", marks=pytest.mark.browser),
         ("mine:absent", 2, "has no attribute 'absent'"),
         ("mine:__name__", 2, "is not callable"),
         ("nowhere:act", 2, "No module named 'nowhere'"),

@@ -141,7 +141,8 @@ class Episode:
         """Returns the page at the start, before each press or key, and at the end.
 
         Each is a pair of seconds from the start and a tree, as MiniWoB's `getDOMInfo()` gives it.
-        The list is empty if no DOM was stored.
+        Before a press, the element pressed has `recordingTarget` set. The list is empty if no DOM
+        was stored.
         """
         return [(time_ms / 1000, dom) for time_ms, dom in self._reader.doms()]
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from wobdemo.core.actions import to_events
+from wobdemo.core.gestures.checking import check
 from wobdemo.core.gestures.gesture import Gesture
 from wobdemo.core.screen import Frame
 from wobdemo.core.steps import step_at, step_start_ms
@@ -57,13 +58,15 @@ class Stepper:
 
     def send(self, action: Any) -> None:
         """Sends anything that `to_events` takes. A gesture first waits for its own time."""
-        events = to_events(action, self.run.buttons, self.run.start.size)
-        if isinstance(action, Gesture) and round(action.time * 1000) > self.run.time_ms:
-            # It was aimed at the page as it stood then, after any animation.
-            self.skip_to(round(action.time * 1000))
-            self.observe()
-        for event in events:
-            self.run.send(event)
+        run = self.run
+        if isinstance(action, Gesture):
+            check(action)
+            if round(action.time * 1000) > run.time_ms:
+                # It was aimed at the page as it stood then, after any animation.
+                self.skip_to(round(action.time * 1000))
+                self.observe()
+        for event in to_events(action, run.buttons, run.start.size, run.dom):
+            run.send(event)
 
     def wait_until(self, time_ms: int) -> None:
         """Lets time pass, and takes a frame at the start of each step on the way."""
