@@ -47,6 +47,11 @@ def check_setup(output: Path) -> Iterator[Finding]:
     yield _try("output folder", lambda: _output_folder(output))
     for port in _PORTS:
         yield _try(f"port {port}", functools.partial(_port, port), optional=True)
+    yield from check_docker()
+
+
+def check_docker() -> Iterator[Finding]:
+    """Yields findings on the daemon, the images and leftover containers. None is a failure."""
     try:
         yield from _docker()
     except WobdemoError as error:

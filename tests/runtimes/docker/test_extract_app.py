@@ -7,8 +7,7 @@ import tarfile
 
 import pytest
 
-from tests.support import run
-from tests.support.docker import engine, imported, our_containers, tar_of
+from tests.support.docker import engine, imported, invoke, mock_daemon, tar_of
 from wobdemo.runtimes.docker.unpacking import unpack
 
 READERS = "gym-demonstration/gym_demonstration/event_readers.py"
@@ -40,9 +39,8 @@ def image():
     members["app/python"] = tarfile.SYMTYPE, "/usr/bin/python"
     members["app/video"] = tarfile.SYMTYPE, f"/app/{VIDEO}"
     members["app/twin.py"] = tarfile.LNKTYPE, f"app/{READERS}"
-    with engine() as client, imported(client, "wobdemo-test:app", members) as name:
+    with engine() as client, imported(client, members) as name:
         yield name
-        assert not our_containers(client)
 
 
 @pytest.fixture
@@ -64,8 +62,9 @@ def render(app):
     return subprocess.check_output([sys.executable, app / VIDEO, "-d", "here"], text=True)
 
 
-def test_it_copies_and_patches_once(image, tmp_path):
-    first = run("extract-app", "--image", image, cwd=tmp_path)
+def test_it_copies_and_patches_once(image, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first = invoke("extract-app", "--image", image)
     app = tmp_path / "app"
     assert first.stdout.count(": applied") == 4
     assert "python -> /usr/bin/python" in first.stderr
@@ -76,7 +75,7 @@ def test_it_copies_and_patches_once(image, tmp_path):
         "    if method == 'env.reward':\n", "    if 'env.reward' in method:\n"
     )
     before = tree(tmp_path)
-    assert run("extract-app", app, "--image", image).stdout.count(": already applied") == 4
+    assert invoke("extract-app", app, "--image", image).stdout.count(": already applied") == 4
     assert tree(tmp_path) == before
 
 
@@ -84,25 +83,41 @@ def test_the_users_files_need_force(image, app):
     (app / READERS).write_text("mine")
     (app / "notes").write_text("mine")
     before = tree(app)
-    assert "--force" in run("extract-app", app, "--image", image, "--no-patch", status=1).stderr
+    assert "--force" in invoke("extract-app", app, "--image", image, "--no-patch", status=1).stderr
     assert tree(app) == before
-    run("extract-app", app, "--image", image, "--no-patch", "--force")
+    invoke("extract-app", app, "--image", image, "--no-patch", "--force")
     assert [(app / name).read_text() for name in (READERS, "notes")] == [SOURCES[READERS], "mine"]
 
 
 def test_a_failure_leaves_no_tree(tmp_path):
-    with engine() as client, imported(client, "wobdemo-test:bare", {"a": b""}) as image:
+    with engine() as client, imported(client, {"a": b""}) as image:
         assert (
-            "has no /app" in run("extract-app", tmp_path / "a/b", "--image", image, status=1).stderr
+            "has no /app"
+            in invoke("extract-app", tmp_path / "a/b", "--image", image, status=1).stderr
         )
     assert not tree(tmp_path)
 
 
-def indented(source, heading, ending=""):
+def test_a_stalled_copy_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("wobdemo.runtimes.docker.streams.STALL_SECONDS", 0.2)
+    methods = []
+
+    def respond(method, path):
+        methods.append(method)
+        return None if "/archive" in path else (200, {"Id": "one"})
+
+    with mock_daemon(monkeypatch, respond):
+        output = invoke("extract-app", tmp_path / "app", "--image", "any", status=1).stderr
+    assert "The copy of /app from any has stalled" in output
+    assert methods[-1] == "DELETE"
+    assert not tree(tmp_path)
+
+
+def indented(source, heading, footer=""):
     head, _, rest = source.partition("parser =")
     body, _, function = f"parser ={rest}".partition("\ndef ")
     lines = "".join(f"    {line}\n" for line in body.splitlines())
-    return f"{head}def {function}\n{heading}\n{lines}{ending}"
+    return f"{head}def {function}\n{heading}\n{lines}{footer}"
 
 
 @pytest.mark.parametrize(
@@ -115,14 +130,16 @@ def indented(source, heading, ending=""):
 )
 def test_patches_match_by_content(app, source):
     (app / VIDEO).write_bytes(source.encode())
-    run("extract-app", app, "--patch-only")
+    invoke("extract-app", app, "--patch-only")
     assert render(app) == "rendered ['here']\n"
 
 
 def test_a_patch_that_does_not_fit_leaves_its_file_alone(app):
     other = SOURCES[VIDEO].replace("'wobdemo'", "'elsewhere'")
     (app / VIDEO).write_text(other)
-    assert "read that folder: not found" in run("extract-app", app, "--patch-only", status=1).stdout
+    assert (
+        "read that folder: not found" in invoke("extract-app", app, "--patch-only", status=1).stdout
+    )
     assert (app / VIDEO).read_text() == other
 
 

@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import ssl
@@ -7,10 +8,11 @@ import pytest
 
 import wobdemo
 from tests.support import ROOT, eventually, require, require_program, run
-from tests.support.docker import engine, our_containers
+from tests.support.docker import containers_of, engine, unique_name
 
 pytestmark = [pytest.mark.slow, pytest.mark.browser, pytest.mark.timeout(1800)]
-BASE, IMAGE = "wobdemo-test-base:bookworm", "wobdemo-test:runtime"
+BASE = "wobdemo-test-base:bookworm"
+BUILT, IMAGE = "wobdemo-test:runtime", unique_name()
 
 
 def make_base(folder):
@@ -32,10 +34,14 @@ def client(tmp_path_factory):
     with engine() as docker:
         if not docker.images.list(BASE):
             make_base(tmp_path_factory.mktemp("base"))
-        build = f"BASE={BASE}", f"IMAGE={IMAGE}", "BUILD_FLAGS=--network=host"
+        build = f"BASE={BASE}", f"IMAGE={BUILT}", "BUILD_FLAGS=--network=host"
         subprocess.run(["make", "-C", ROOT, "image", *build], check=True)
+        # The label makes it another image, so the containers of it are only this run's.
+        recipe = io.BytesIO(f"FROM {BUILT}\nLABEL wobdemo.test={IMAGE}".encode())
+        docker.images.build(fileobj=recipe, tag=IMAGE, rm=True)
         yield docker
-        assert not our_containers(docker)
+        assert not containers_of(docker, IMAGE)
+        docker.images.remove(IMAGE)
 
 
 def test_episodes_are_recorded_through_it(client, tmp_path):
@@ -77,7 +83,8 @@ def test_a_killed_container_loses_nothing(client, background, tmp_path):
         "record", "click-test", "--agent", "scripted", "--image", IMAGE, "-o", tmp_path
     )
     command.wait_for(": success")
-    our_containers(client)[0].kill()
-    said = command.finish(status=1)
-    assert "has died, with exit code 137" in said
-    assert sum(e.outcome == "success" for e in wobdemo.load(tmp_path)) == said.count(": success")
+    (container,) = containers_of(client, IMAGE)
+    container.kill()
+    output = command.finish(status=1)
+    assert "has died, with exit code 137" in output
+    assert sum(e.outcome == "success" for e in wobdemo.load(tmp_path)) == output.count(": success")

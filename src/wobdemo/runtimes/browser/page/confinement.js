@@ -29,8 +29,8 @@ const confinement = (() => {
   }
 
   function waitForNextPage(event, view) {
-    if (event.defaultPrevented || event.destination.sameDocument || event.downloadRequest !== null) return;
-    loading.expectLoad(view.frameElement);
+    const loadsPage = !event.destination.sameDocument && !/^(mailto|tel):/.test(event.destination.url);
+    if (loadsPage && event.downloadRequest === null) loading.expectLoad(view.frameElement, event.signal);
   }
 
   addEventListener("submit", prevent, true);

@@ -1,11 +1,13 @@
 // Reads the DOM as MiniWoB's getDOMInfo() gives it, with a few more keys.
 
 const dom = (() => {
+  const canBeChosen = (option) => !option.matches(":disabled") && getComputedStyle(option).display !== "none";
+
   // Adds what a list offers and shows, what an empty field asks for, and how far things are scrolled.
   function addDetails(node, element) {
     if (element?.localName === "select") {
       node.value = [...element.selectedOptions].map((option) => option.text).join(", ");
-      node.options = [...element.options].map((option) => option.text);
+      node.options = [...element.options].filter(canBeChosen).map((option) => option.text);
     }
     if (element?.placeholder) node.placeholder = element.placeholder;
     if (element?.scrollTop) node.scrollTop = element.scrollTop;

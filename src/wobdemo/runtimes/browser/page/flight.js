@@ -23,7 +23,7 @@ if (location.protocol === "http:") {
     const stayOnSite = (event) => {
       if (new URL(event.destination.url).origin !== location.origin) event.preventDefault();
     };
-    view.navigation.addEventListener("navigate", stayOnSite, true);
+    view.navigation.addEventListener("navigate", stayOnSite);
 
     // The sites draw their own arrow on a list.
     view.document.adoptedStyleSheets[0].insertRule("select::picker-icon { display: none; }");

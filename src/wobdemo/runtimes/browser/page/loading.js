@@ -36,6 +36,12 @@ const loading = (() => {
     view.document.addEventListener("load", noteLoad, true);
   });
 
+  // For a frame that goes to another page by itself. `signal` tells if that is cancelled.
+  function expectLoad(frame, signal) {
+    loadedAddresses.delete(frame);
+    signal.addEventListener("abort", () => loadedAddresses.set(frame, frame.src));
+  }
+
   function expectRequest(finished) {
     requests.add(finished);
     finished.then(() => requests.delete(finished));
@@ -49,8 +55,8 @@ const loading = (() => {
 
   return {
     scripts,
+    expectLoad,
     expectRequest,
     images: (images) => Promise.all(imageLoads(images)),
-    expectLoad: (frame) => loadedAddresses.delete(frame),
   };
 })();

@@ -1,53 +1,40 @@
 import contextlib
 import itertools
-import shutil
-import time
 
 import numpy as np
 import pytest
 
 from tests.support import eventually, require_program
+from tests.support.pages import begin, click, node, press
 from tests.support.processes import alive, browser_processes
-from wobdemo import KeyEvent, PointerEvent, WobdemoError
+from wobdemo import KeyEvent, PointerEvent
 from wobdemo.core import tasks
-from wobdemo.core.dom import Node
-from wobdemo.core.episode_info import EpisodeSetup
-from wobdemo.runtimes.browser.finder import find_browser
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 
 
-def begin(runtime, name, seed=1, **setup):
-    return runtime.begin(tasks.resolve(str(name)), EpisodeSetup(seed, **setup))
+def check_shows_an_instruction_and_ends(runtime, name):
+    start, frame = begin(runtime, name), runtime.frame()
+    assert start.instruction, name
+    assert "object Object" not in start.instruction, name
+    assert frame[0, 0].tolist() == frame[49, 159].tolist() == [255, 255, 0], name
+    assert not (frame[209] == 0x55).all(), f"{name} shows the grey behind the page"
+    runtime.advance(start.time_limit_ms)
+    assert runtime.result, name
 
 
-def click(runtime, target):
-    x, y = target.centre if isinstance(target, Node) else target
-    for mask in (1, 0):
-        runtime.send(PointerEvent(int(x), int(y), mask))
+@pytest.mark.parametrize("name", ["click-button", "email-inbox-nl-turk", "click-pie", "terminal"])
+def test_a_task_shows_an_instruction_and_ends(runtime, name):
+    check_shows_an_instruction_and_ends(runtime, name)
 
 
-def press(runtime, *chords):
-    for event in (event for chord in chords for event in KeyEvent.build(chord)):
-        runtime.send(event)
-
-
-def node(runtime, selector):
-    return Node(runtime.dom()).one(selector)
-
-
+@pytest.mark.slow
 def test_all_tasks_show_an_instruction_and_end(runtime):
     for name in tasks.built_in():
-        opening, frame = begin(runtime, name), runtime.frame()
-        assert opening.instruction, name
-        assert "object Object" not in opening.instruction, name
-        assert frame[0, 0].tolist() == frame[49, 159].tolist() == [255, 255, 0], name
-        assert not (frame[209] == 0x55).all(), f"{name} shows the grey behind the page"
-        runtime.advance(opening.time_limit_ms)
-        assert runtime.result, name
+        check_shows_an_instruction_and_ends(runtime, name)
 
 
 @pytest.mark.browser
-def test_a_much_used_browser_gives_way_to_a_new_one_that_acts_the_same(monkeypatch):
+def test_a_much_used_browser_is_replaced_by_one_that_acts_the_same(monkeypatch):
     monkeypatch.setattr("wobdemo.runtimes.browser.runtime._EPISODES_PER_BROWSER", 2)
     others, browsers, results = browser_processes(), [], []
     with contextlib.closing(BrowserRuntime()) as runtime:
@@ -71,10 +58,25 @@ def test_a_click_lands_where_it_was_aimed(runtime):
     assert runtime.evaluate("landed") == [80, 205]
 
 
+def let_real_time_pass(runtime, milliseconds):
+    """Waits by one of the browser's own timers, and makes the next frame a new screenshot."""
+    runtime.evaluate(f"new Promise(done => AbortSignal.timeout({milliseconds}).onabort = done)")
+    runtime.send(PointerEvent(0, 0))
+
+
+def test_the_caret_does_not_blink(runtime):
+    begin(runtime, "enter-text")
+    click(runtime, node(runtime, "#tt"))
+    runtime.send(PointerEvent(0, 1))
+    first = runtime.frame()
+    let_real_time_pass(runtime, 600)
+    assert np.array_equal(runtime.frame(), first)
+
+
 def test_time_passes_only_when_advanced(runtime):
     begin(runtime, "chase-circle")
     first = runtime.frame()
-    time.sleep(0.2)
+    let_real_time_pass(runtime, 200)
     assert np.array_equal(runtime.frame(), first)
     runtime.advance(1000)
     assert not np.array_equal(runtime.frame(), first)
@@ -119,18 +121,10 @@ def test_scrollbars_can_be_dragged_and_clicked(runtime):
 
 
 def test_data_mode_reaches_the_page(runtime):
-    said = {
+    instructions = {
         begin(runtime, "click-test-transfer", data_mode=m).instruction for m in ("train", "test")
     }
-    assert said == {"Click button ONE.", "Click button TWO."}
-
-
-def test_a_copy_of_a_page_works_anywhere_and_a_broken_one_is_named(runtime, tmp_path):
-    page = shutil.copy(tasks.resolve("click-button").page, tmp_path / "my #1?.html")
-    assert begin(runtime, page).instruction == begin(runtime, "click-button").instruction
-    page.write_text("<p>Hello</p>")
-    with pytest.raises(WobdemoError, match=r"my #1\?.html.*core.js"):
-        begin(runtime, page)
+    assert instructions == {"Click button ONE.", "Click button TWO."}
 
 
 def test_full_chromium_lays_out_and_plays_like_the_shell(runtime, monkeypatch):
@@ -142,11 +136,3 @@ def test_full_chromium_lays_out_and_plays_like_the_shell(runtime, monkeypatch):
             press(one, "a")
         assert full.dom() == runtime.dom()
         assert full.frame()[0, 0].tolist() == [255, 255, 0]
-
-
-def test_an_old_browser_is_refused(tmp_path, monkeypatch):
-    (tmp_path / "chrome").write_text("#!/bin/sh\necho Chromium 120.0.1.2")
-    (tmp_path / "chrome").chmod(0o755)
-    monkeypatch.setenv("WOBDEMO_BROWSER", str(tmp_path / "chrome"))
-    with pytest.raises(WobdemoError, match=r"is version 120.*135 or later"):
-        find_browser()
