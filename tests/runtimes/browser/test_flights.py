@@ -52,7 +52,7 @@ class Traveller:
         for segment, key in enumerate(["Departure Day", "Returning Day"]):
             yield from self.click(f"#segments{segment}.travelDate")
             yield from self.click("a", str(wanted[key]))
-        yield from self.click("button", "Search")
+        yield from self.click("span", "Search")
 
     def book_alaska(self, wanted):
         for field, key in [("#geo-from", "Departure City"), ("#geo-to", "Destination City")]:
