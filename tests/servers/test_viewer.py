@@ -79,7 +79,7 @@ def test_the_list_filters_and_markup_stays_text(view, tmp_path):
 
 
 def test_the_player_steps_scrubs_and_outlines_the_target(view, tmp_path):
-    run("record", "enter-text", "--agent", "scripted", "-n", 1, "--seed", 0, "-o", tmp_path / "a")
+    wobdemo.record("enter-text", agent="scripted", episodes=1, seed=0, output=tmp_path / "a")
     write_episodes(tmp_path / "b", [1])
     page = view(tmp_path)
     *_, submit = wobdemo.load(tmp_path)[0].gestures()
@@ -100,6 +100,14 @@ def test_the_player_steps_scrubs_and_outlines_the_target(view, tmp_path):
     assert pixel(page, 300, 300) == picture(1)[100, 100].tolist()
     page.keyboard.press("Space")
     page.wait_for_selector("#clock:text('1.00 s')")
+
+
+def test_a_hover_is_listed_and_has_its_mark_on_the_timeline(view, tmp_path):
+    wobdemo.record("click-menu", agent="scripted", episodes=1, seed=1, output=tmp_path)
+    hovers = [one for one in wobdemo.load(tmp_path)[0].gestures() if one.kind == "hover"]
+    page = view(tmp_path)
+    assert f"hover ({hovers[0].x}, {hovers[0].y}) on <" in page.inner_text("#gestures")
+    assert page.locator("#timeline .hover").count() == len(hovers)
 
 
 def test_every_column_sorts_and_verdict_mode_and_lag_filter(view, tmp_path):
