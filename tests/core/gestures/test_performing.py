@@ -84,29 +84,26 @@ def test_or_else_it_is_refused(fields, words):
         to_events(Gesture(**fields), 0, MINIWOB_SIZE)
 
 
-def perform(player, gesture):
-    player.send(to_events(gesture, 0, MINIWOB_SIZE, player.run.dom))
-
-
 def test_a_select_chooses_exactly_its_option(runtime, tmp_path):
     options = "".join(f"<option>{name}</option>" for name in ("Anna", "Ann", "New York", "11"))
-    body = f'<select id="a">{options}</select><p><select id="b" size="3">{options}<option>Z'
+    body = f'<select id="a"><option disabled>-{options}</select>'
+    body += f'<p><select id="b" size="3">{options}<option>Z</select>'
     player = begin(runtime, own_page(tmp_path, body))
     for name in ("#a", "#b"):
         x, y = player.node(name).centre
         for option in ("11", "Ann", "New York", "Anna"):
-            perform(player, Gesture(kind="select", x=x, y=y, text=option))
+            player.send(Gesture(kind="select", x=x, y=y, text=option))
             assert player.node(name).value == option
     assert not player.node("#a").children, "the list is closed again"
 
     player.click((150, 200))
     with pytest.raises(WobdemoError, match="several lists have the option 'Ann'"):
-        perform(player, Gesture(kind="select", text="Ann"))
+        player.send(Gesture(kind="select", text="Ann"))
     with pytest.raises(WobdemoError, match="no list there has the option 'Zoe'"):
-        perform(player, Gesture(kind="select", text="Zoe"))
+        player.send(Gesture(kind="select", text="Zoe"))
     with pytest.raises(WobdemoError, match=r"no list at \(5, 5\)"):
-        perform(player, Gesture(kind="select", text="Z", x=5, y=5))
-    perform(player, Gesture(kind="select", text="Z"))
+        player.send(Gesture(kind="select", text="Z", x=5, y=5))
+    player.send(Gesture(kind="select", text="Z"))
     assert player.node("#b").value == "Z"
 
     x, y = player.node("#a").centre
@@ -125,5 +122,5 @@ def test_typing_gives_the_field_that_value(runtime, tmp_path):
         x, y = player.node(name).centre
         typing = Gesture(kind="type", x=x, y=y)
         for text in texts:
-            perform(player, replace(typing, text=text))
+            player.send(replace(typing, text=text))
             assert player.node(name).value == text
