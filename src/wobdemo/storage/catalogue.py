@@ -17,7 +17,7 @@ import operator
 import os
 import sys
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ from wobdemo.storage.marks import UserMarks
 log = logging.getLogger(__name__)
 
 _BATCH = 500
+_EPISODES_A_SAVE = 1000
 _DIGEST_BYTES = 16
 _FIELDS = [one.name for one in dataclasses.fields(Episode) if one.name not in ("path", "_reader")]
 _SIZE_IN_START = EpisodeStart._fields.index("size")
@@ -51,23 +52,12 @@ def catalogue_file() -> Path:
 
 def read_listings(found: Iterable[Found], area: Area) -> Generator[Listing, None, None]:
     """Yields each one's listing: from the catalogue if that is current, and else from its files."""
-    table, catalogue = CacheTable(catalogue_file()), _Catalogue(area)
-    remaining = iter(found)
+    catalogue, remaining = _Catalogue(area), iter(found)
     try:
         while batch := list(itertools.islice(remaining, _BATCH)):
-            keys = [os.fsencode(one.path) for one in batch]
-            entries, new_entries = table.get(keys), {}
-            try:
-                for one, key in zip(batch, keys, strict=True):
-                    listing = catalogue.decode(one, entries[key]) if key in entries else None
-                    if listing is None:
-                        listing, entry = catalogue.read(one)
-                        if entry:
-                            new_entries[key] = entry
-                    yield listing
-            finally:  # What was read before Ctrl+C is kept too.
-                table.put(new_entries)
-    finally:
+            yield from catalogue.listings(batch)
+    finally:  # What was read before Ctrl+C is kept too.
+        catalogue.save()
         log.debug("%d came from the catalogue, and %d were read.", catalogue.hits, catalogue.reads)
 
 
@@ -82,33 +72,54 @@ class _Catalogue:
     def __init__(self, area: Area) -> None:
         self.hits = self.reads = 0
         self._area = area
+        self._table = CacheTable(catalogue_file())
         self._user_marks = _WatchedUserMarks()
         # Asking now keeps warnings about the user's file out of any recording's entry.
         self._user_has_marks = bool(self._user_marks.by_key)
         self._version = _code_digest() + area.encode()
+        self._unsaved: list[tuple[Found, Listing, str | None]] = []
+        self._unsaved_episodes = 0
 
-    def read(self, found: Found) -> tuple[Listing, bytes | None]:
-        """Reads the files, and returns their listing and, if it may be cached, its entry."""
+    def listings(self, batch: list[Found]) -> Iterator[Listing]:
+        keys = [os.fsencode(found.path) for found in batch]
+        entries = self._table.get(keys)
+        for found, key in zip(batch, keys, strict=True):
+            listing = self._decode(found, entries[key]) if key in entries else None
+            yield listing or self._read(found)
+
+    def save(self) -> None:
+        """Stores what was read since the last call. One at a time would take twice as long."""
+        entries = {}
+        for found, listing, content_key in self._unsaved:
+            rows = list(map(_row_of, listing.episodes))
+            body = marshal.dumps(
+                (rows, listing.warnings, content_key, self._marks_for(content_key))
+            )
+            entries[os.fsencode(found.path)] = self._sign(found, body) + body
+        self._unsaved, self._unsaved_episodes = [], 0
+        self._table.put(entries)
+
+    def _read(self, found: Found) -> Listing:
         self.reads += 1
         is_settled = _is_settled(found)
         self._user_marks.last_key = None
         listing = read_listing(found, self._area, self._user_marks)
-        if listing.error or not is_settled:
-            return listing, None
-        key = self._user_marks.last_key
-        rows = list(map(_row_of, listing.episodes))
-        body = marshal.dumps((rows, listing.warnings, key, self._marks_for(key)))
-        return listing, self._sign(found, body) + body
+        if is_settled and not listing.error:
+            self._unsaved.append((found, listing, self._user_marks.last_key))
+            self._unsaved_episodes += len(listing.episodes)
+        if self._unsaved_episodes >= _EPISODES_A_SAVE:
+            self.save()
+        return listing
 
-    def decode(self, found: Found, entry: bytes) -> Listing | None:
+    def _decode(self, found: Found, entry: bytes) -> Listing | None:
         """Returns the entry's listing, or None if it is stale or damaged."""
         body = entry[_DIGEST_BYTES:]
         if entry[:_DIGEST_BYTES] != self._sign(found, body):
             return None
-        rows, warnings, key, marks = marshal.loads(body)
-        # The key is a hash of the content, which is worked out only once the user has marks.
-        key_is_missing = rows and self._user_has_marks and key is None
-        if key_is_missing or marks != self._marks_for(key):
+        rows, warnings, content_key, marks = marshal.loads(body)
+        # The hash of the content is worked out only once the user has any marks.
+        key_is_missing = rows and self._user_has_marks and content_key is None
+        if key_is_missing or marks != self._marks_for(content_key):
             return None
         self.hits += 1
         return Listing(self._episodes(found, rows), warnings)
@@ -124,7 +135,8 @@ class _Catalogue:
     def _episodes(self, found: Found, rows: list[Any]) -> list[Episode]:
         files = DeferredFiles(found, self._area, self._user_marks)
         episodes = []
-        for place, (fields, start, size, stored_bytes) in enumerate(rows):
+        for place, (values, start, size, stored_bytes) in enumerate(rows):
+            fields = dict(zip(_FIELDS, values, strict=True))
             start[_SIZE_IN_START] = _size(*start[_SIZE_IN_START])
             reader = DeferredReader(
                 files, place, EpisodeStart._make(start), _size(*size), stored_bytes
@@ -135,10 +147,9 @@ class _Catalogue:
 
 def _row_of(episode: Episode) -> tuple[Any, ...]:
     """The episode as plain values, which `_Catalogue._episodes` turns back."""
-    fields = dict(zip(_FIELDS, _interned(_values_of(episode)), strict=True))
     start = _interned(episode.start)
-    start[_SIZE_IN_START] = tuple(episode.start.size)
-    return fields, start, tuple(episode.size), episode.stored_bytes
+    start[_SIZE_IN_START] = tuple(start[_SIZE_IN_START])
+    return _interned(_values_of(episode)), start, tuple(episode.size), episode.stored_bytes
 
 
 def _interned(values: Iterable[Any]) -> list[Any]:
