@@ -6,6 +6,7 @@ import os
 import pickle
 import random
 import shutil
+import tarfile
 import zipfile
 import zlib
 
@@ -361,3 +362,14 @@ def test_the_checksums_of_a_zip_protect_files_that_have_none(tmp_path, compressi
         assert messages or found == expected[0], bit
     if compression == zipfile.ZIP_STORED:
         assert "a.zip!rewards.demo: cannot be read: its contents do not match" in messages[0]
+
+
+def test_nothing_is_read_from_a_tar_that_fails_the_checksum_of_gzip(tmp_path):
+    folder = as_released(write_episodes(tmp_path / "r", [1]))
+    (tmp_path / "filler").write_bytes(bytes(3 << 20))  # The checksum lies in a later chunk.
+    with tarfile.open(tmp_path / "a.tgz", "w:gz", compresslevel=0) as archive:
+        archive.add(folder, "r")
+        archive.add(tmp_path / "filler", "filler")
+    replace_in(tmp_path / "a.tgz", b"thing 0", b"thing 1")
+    with pytest.raises(wobdemo.WobdemoError, match="do not match the archive's checksum"):
+        wobdemo.load(tmp_path / "a.tgz")

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 
 from wobdemo.core.errors import WobdemoError, cause_of, warn
-from wobdemo.storage.inflating import Deflated
+from wobdemo.storage.inflating import Deflated, WrongChecksum
 from wobdemo.storage.source_file import SourceFile
 
 SUFFIXES = (".tgz", ".tar.gz", ".tar", ".zip")
@@ -19,7 +19,8 @@ def members(path: str) -> dict[str, SourceFile]:
     """The regular files, by their names inside. Links are left out, so that a file counts once.
 
     Raises:
-        WobdemoError: If the archive is damaged before its first member. Later damage warns.
+        WobdemoError: If the archive is damaged before its first member, or fails gzip's checksum.
+            Other damage gives a warning, and the members before it.
     """
     found: dict[str, SourceFile] = {}
     try:
@@ -32,7 +33,7 @@ def members(path: str) -> dict[str, SourceFile]:
             found[name] = member._replace(name=f"{path}!{name}", modified_ns=modified_ns)
     except Exception as error:  # On damage, tarfile and zipfile raise errors of every kind.
         message = f"{path}: the archive cannot be read to its end: {cause_of(error)}."
-        if not found:
+        if not found or isinstance(error, WrongChecksum):
             raise WobdemoError(f"{message} Get a whole copy, or unpack it yourself.") from None
         warn(f"{message} Only what comes before that is read; get a whole copy for the rest.")
     return found
@@ -52,6 +53,7 @@ def _tar(path: str, gzipped: bool) -> Iterator[SourceFile]:
         file.seek(archive.offset)
         if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise tarfile.ReadError("it is cut short or damaged")
+        file.read(2 * tarfile.RECORDSIZE)  # gzip's checksum comes after the padding.
 
 
 def _zip(path: str) -> Iterator[SourceFile]:

@@ -17,6 +17,10 @@ class BadCompression(OSError):
     """A compressed stream is damaged, or expands beyond the limit."""
 
 
+class WrongChecksum(BadCompression):
+    """A stream inflates, but not to what was packed. Any part of it may be the wrong one."""
+
+
 class Deflated(NamedTuple):
     """A compressed stream in a file: a zip member, with its CRC and size, or else gzip."""
 
@@ -67,6 +71,8 @@ class _Index:
                 try:
                     piece = inflater.decompress(packed, CHUNK_BYTES - len(chunk))
                 except zlib.error as error:
+                    if "incorrect data check" in str(error):
+                        raise WrongChecksum(WRONG_CHECKSUM) from None
                     raise BadCompression(
                         f"its compressed data is corrupt near byte {offset} ({error})"
                     ) from None
@@ -79,7 +85,7 @@ class _Index:
         if stream.crc is not None and (inflater.eof or len(chunk) < CHUNK_BYTES):
             size = number * CHUNK_BYTES + len(chunk)
             if crc != stream.crc or stream.inflated_size not in (None, size):
-                raise BadCompression(WRONG_CHECKSUM)
+                raise WrongChecksum(WRONG_CHECKSUM)
         if len(chunk) == CHUNK_BYTES and number == len(self._checkpoints) - 1:
             _check_expansion((number + 1) * CHUNK_BYTES, offset - stream.offset)
             self._checkpoints.append(_Checkpoint(offset, inflater, crc))
