@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from wobdemo.core.episode_info import EpisodeStart, Outcome, Source, outcome_of
 from wobdemo.core.errors import UsageError
-from wobdemo.core.events import Event
+from wobdemo.core.events import Event, PointerEvent, is_press
 from wobdemo.core.steps import step_at, step_start_ms, to_ms
 
 if TYPE_CHECKING:
@@ -238,13 +238,21 @@ def split_into_steps(episode: Episode, fps: float) -> list[Step]:
     steps = [Step(time, time, []) for time in step_times(episode, fps)]
     # An agent acted on the frame that it had just been given, whatever `fps` is here.
     frame_follows_input = episode.source == "agent" or episode._reader.frames_only_at_input
-    number = 0
+    number = held_buttons = 0
+    last_step_with_press = None
     for time, event in episode.events():
         while number + 1 < len(steps) and steps[number + 1].time <= time:
             number += 1
-        if frame_follows_input and not steps[number].events:
-            steps[number] = steps[number]._replace(frame_time=time)
-        steps[number].events.append(event)
+        step = steps[number]
+        if frame_follows_input:
+            first_press = is_press(event, held_buttons) and number != last_step_with_press
+            if first_press or not step.events:
+                steps[number] = step._replace(frame_time=time)
+            if first_press:
+                last_step_with_press = number
+            if isinstance(event, PointerEvent):
+                held_buttons = event.buttonmask
+        step.events.append(event)
     return steps
 
 

@@ -11,6 +11,7 @@ import pytest
 import wobdemo
 from tests.support import shared
 from wobdemo import PointerEvent
+from wobdemo.core.episode import split_into_steps
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +127,19 @@ def test_a_failure_that_no_input_can_have_ended_is_a_time_out(corpus):
     }
     # One was still typing after 20 s, and the other never acted.
     assert names == {"enter-time_02", "social-media_01"}
+
+
+def test_a_press_that_follows_a_release_within_a_step_keeps_its_own_frame(corpus):
+    checked = 0
+    for episode in load(corpus, "enter-time"):
+        for step in split_into_steps(episode, 12):
+            downs = [getattr(event, "down", None) for event in step.events]
+            if downs[:2] == [False, True]:
+                (time, *_) = [
+                    time
+                    for time, event in episode.events()
+                    if event == step.events[1] and time >= step.time
+                ]
+                assert step.frame_time == time
+                checked += 1
+    assert checked
