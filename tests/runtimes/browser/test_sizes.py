@@ -72,4 +72,5 @@ def test_a_copy_of_any_built_in_page_is_160x210(runtime, tmp_path, caplog):
         copy = tmp_path / f"{name}.html"
         copy.write_bytes(task.page.read_bytes())
         assert begin(runtime, copy).size == (160, 210), name
-    print(*caplog.messages, sep="\n")
+    # The picture in click-pie really is twice as tall as the task.
+    assert [text for text in caplog.messages if "click-pie" not in text] == []

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 _PAGE_RULES = "A task page loads ../core/core.js, defines genProblem(), and has a #query element."
 _STACK_LINE = re.compile(r"(file://\S+?):(\d+):\d+\)?$", re.MULTILINE)
-_HARMLESS_OVERFLOW = 4  # Pixels, as of a border or a line's spacing.
+_HARMLESS_OVERFLOW = 8  # Pixels. Several of MiniWoB's own pages overflow by this much.
 # An answer that is late is checked once a second.
 _CHECKS_IN_ONE_FUNCTION = 3
 _MOST_CHECKS = 25

@@ -42,6 +42,8 @@ class BrowserRuntime:
         self._browsers = find_browsers()
         self.browser = next(self._browsers)
         self.result: EpisodeResult | None = None
+        self.idle_until_ms = 0
+        """A caller's promise that, after its next event, it asks for nothing before this time."""
         self._tab: Tab | None = None
         self._episodes = 0
         self._page_sizes: dict[tuple[Path, str], Size] = {}
@@ -90,6 +92,7 @@ class BrowserRuntime:
         else:
             x, y = self._open_tab.size.box.clamp(event.x, event.y)
             self._send_pointer(PointerEvent(x, y, event.buttonmask))
+        self.idle_until_ms = 0
 
     def frame(self) -> Frame:
         # The browser may need one more frame after an input. Once two are the same, none will
@@ -177,6 +180,7 @@ class BrowserRuntime:
         self._episodes += 1
         self._release_buttons()
         self.result, self._time_ms, self._holding_scrollbar = None, 0, False
+        self.idle_until_ms = 0
         self._mouse, self._keyboard = Mouse(), Keyboard()
         tab.open(task, f"seed={setup.seed}&epoch={setup.epoch_ms}", size)
         options = {
@@ -208,12 +212,13 @@ class BrowserRuntime:
     def _send_pointer(self, event: PointerEvent) -> None:
         x, y = event.x, event.y
         if (x, y) != self._mouse.position:
+            only_moves = event.buttonmask == self._mouse.buttonmask
             params = self._mouse.move(x, y)
             if self._holding_scrollbar:
                 self._call(f"dragScrollbar({x}, {y})")
             else:
                 self._dispatch_mouse(params)
-                self._call(f"pointAt({x}, {y})")
+                self._call(f"pointAt({x}, {y}, {self.idle_until_ms if only_moves else 0})")
         for params in self._mouse.clicks(event, self._time_ms):
             if not self.result:
                 self._press_or_release(params, x, y)
@@ -242,7 +247,8 @@ class BrowserRuntime:
     def _call(self, call: str) -> None:
         """Calls a function of page/episode.js, and takes in the state that it returns."""
         state = self.evaluate(f"wobdemo.{call}")
-        self._time_ms = self._page_time_ms = state["time"]
+        self._time_ms = state["time"]
+        self._page_time_ms = state.get("skippedTo", self._time_ms)
         self._stable_frame = self._last_frame = None
         position = self._mouse.position
         # The browser would update hover at its next real frame, at a different time in each run.

@@ -139,9 +139,13 @@
       return state(false);
     },
 
-    pointAt(x, y) {
+    // If nothing is due before `idleUntil`, the clock goes on to it, which saves a round trip.
+    async pointAt(x, y, idleUntil = 0) {
       pointer = [x, y];
-      return settle();
+      const settled = await settle();
+      const { time, quietUntil, hoverStale } = settled;
+      const isQuiet = !result && !hoverStale && time < idleUntil && idleUntil < quietUntil;
+      return isQuiet && clock.skipTo(idleUntil) ? { ...settled, skippedTo: idleUntil } : settled;
     },
 
     // Follows a move that was sent only to update hover. If it changed nothing, as during a drag
