@@ -38,6 +38,17 @@ def test_the_kept_recording_of_format_1_replays(tmp_path):
     assert "1 match, 0 mismatch" in run("replay", copy).stdout
 
 
+@pytest.mark.browser
+def test_the_kept_recordings_of_an_agent_and_of_format_2_replay():
+    data = ROOT / "tests/data"
+    verdicts = wobdemo.replay(
+        [data / "format-1-agent", data / "format-2"],
+        page=data / "format-2/type-and-send.html",
+        mark=False,
+    )
+    assert [verdict.status for verdict in verdicts] == ["match"] * 3
+
+
 def test_version_and_completion():
     assert run("--version").stdout == f"wobdemo, version {wobdemo.__version__}\n"
     asking = {

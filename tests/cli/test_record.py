@@ -92,6 +92,7 @@ def test_the_video_shows_this_session_alone(tmp_path):
         (["clik-button"], 2, "Did you mean click-button"),
         (["gone.html"], 2, "gone.html: no such page"),
         (["flight.AA", "--agent", "scripted"], 2, "no scripted solver for flight.AA"),
+        (["hover-shape", "--quota", "1"], 2, "never gives a reward"),
         (["click-test", "--jobs", "2"], 2, "for an --agent"),
         (["click-test", "--size", "200x200"], 2, "for your own pages"),
         ([ROOT / "examples/sort-parcel.html", "--size", "2000x200"], 2, "1014x693"),

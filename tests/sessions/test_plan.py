@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -110,11 +111,12 @@ def test_turns_are_the_same_however_many_are_out_at_once(
     assert turns_taken(at_once) == turns_taken(1)
 
 
-def test_an_agent_that_keeps_failing_is_stopped(tmp_path):
-    with planning(tmp_path, quota=1) as plan:
-        for _ in range(198):
-            end(plan, plan.next_turn(), tmp_path, "failure")
-        plan.stop_after_repeated_failures("click-button")
-        end(plan, plan.next_turn(), tmp_path, "failure")
+def test_a_task_that_keeps_failing_is_given_up_and_the_others_go_on(tmp_path):
+    with planning(tmp_path, quota=150) as plan:
+        while not plan.finished:
+            turn = plan.next_turn()
+            end(plan, turn, tmp_path, "failure" if turn.task == TASKS[0] else "success")
+            plan.give_up_after_repeated_failures(turn.task.name)
+        assert Counter(one.task for one in plan.results) == {"click-button": 100, "enter-text": 150}
         with pytest.raises(wobdemo.WobdemoError, match="click-button 100 times in a row"):
-            plan.stop_after_repeated_failures("click-button")
+            plan.check_nothing_was_given_up()

@@ -9,7 +9,7 @@ import math
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,6 @@ from wobdemo.core.episode import Episode
 from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.core.errors import UsageError
 from wobdemo.core.files import default_folder
-from wobdemo.core.progress import progress_bar
 from wobdemo.core.signals import on_interrupt
 from wobdemo.core.tasks import Task, resolve_all
 from wobdemo.core.workers import check_workers
@@ -34,9 +33,10 @@ from wobdemo.sessions.parallel import record_in_parallel
 from wobdemo.sessions.plan import Plan, random_seed
 from wobdemo.sessions.quota import Quota
 from wobdemo.sessions.recorder import Recorder, SavedEpisode, check_destination
+from wobdemo.sessions.reporting import reporting
 from wobdemo.sessions.session import AgentDemonstrator, Demonstrator, Session
 from wobdemo.sessions.verification import verifying
-from wobdemo.sessions.workspace import Workspace
+from wobdemo.sessions.workspace import open_workspace
 from wobdemo.storage.loading import StrPath, iterate
 
 log = logging.getLogger(__name__)
@@ -172,6 +172,8 @@ def record(
         )
 
     chosen = _resolve_tasks(tasks, size)
+    if quota and not episodes:
+        chosen = _winnable(chosen)
     player = resolve_agent(agent) if agent else None
     if player:
         for task in chosen:
@@ -188,7 +190,7 @@ def record(
 
     with contextlib.ExitStack() as stack:
         if quota or in_parallel:
-            workspace = stack.enter_context(contextlib.closing(Workspace(folder)))
+            workspace = stack.enter_context(open_workspace(folder))
         if quota:
             plan.quota = Quota(quota, data_mode, workspace)
             plan.quota.count_earlier(iterate([folder], may_be_empty=True, cached=True), chosen)
@@ -196,7 +198,7 @@ def record(
             return RecordedEpisodes(plan)
         if folder.resolve().is_relative_to(Path("/tmp").resolve()):
             log.info("Note: /tmp is often wiped. To keep recordings, move them, or use --output.")
-        stack.enter_context(_reporting(plan, on_episode, with_bar=player is not None))
+        stack.enter_context(reporting(plan, on_episode, with_bar=player is not None))
 
         if agent and in_parallel:
             deadline = time.time() + (duration or math.inf)
@@ -206,6 +208,7 @@ def record(
             )  # fmt: skip
             with contextlib.suppress(KeyboardInterrupt):
                 record_in_parallel(plan, settings, jobs, scheduler)
+            plan.check_nothing_was_given_up()
             return RecordedEpisodes(plan)
 
         verification = stack.enter_context(verifying(plan)) if verify else None
@@ -234,6 +237,7 @@ def record(
             performer = frontend.person
         recorder = Recorder(folder, performer.source, demonstrator, fps, pixel_encoding)
         _run_until_interrupted(Session(runtime, performer, recorder, plan, duration, verification))
+    plan.check_nothing_was_given_up()
     return RecordedEpisodes(plan)
 
 
@@ -243,6 +247,17 @@ def _resolve_tasks(given: StrPath | Iterable[StrPath], size: tuple[int, int] | N
     if not chosen:
         raise UsageError("No task was given. Name one, such as click-button.")
     return with_size(chosen, size) if size else chosen
+
+
+def _winnable(chosen: list[Task]) -> list[Task]:
+    """hover-shape's page never gives a reward, so a quota of it would never be filled."""
+    winnable = [task for task in chosen if not (task.built_in and task.name == "hover-shape")]
+    cause = "its page never gives a reward, so it cannot fill a quota"
+    if not winnable:
+        raise UsageError(f"hover-shape: {cause}. Use --episodes in place of --quota.")
+    if winnable != chosen:
+        log.info("Note: hover-shape is left out: %s.", cause)
+    return winnable
 
 
 def _vnc_options(host: str | None, port: int | None, password: str) -> VncOptions:
@@ -271,29 +286,3 @@ def _run_until_interrupted(session: Session) -> None:
 
     with on_interrupt(interrupt):
         session.run()
-
-
-@contextlib.contextmanager
-def _reporting(
-    plan: Plan, on_episode: Callable[[SavedEpisode], object] | None, with_bar: bool
-) -> Iterator[None]:
-    """Logs a line for each episode. On a terminal, an agent gets one progress bar instead."""
-    shown, goal = plan.progress
-    with_bar = with_bar and sys.stderr.isatty()
-    with progress_bar(goal, done=shown) if with_bar else contextlib.nullcontext() as advance:
-
-        def report(saved: SavedEpisode) -> None:
-            nonlocal shown
-            seed = "" if saved.seed is None else f" seed {saved.seed}"
-            reward = "" if saved.reward is None else f", reward {saved.reward:.2f}"
-            level = logging.DEBUG if advance else logging.INFO
-            log.log(level, "%s%s: %s%s", saved.task, seed, saved.state, reward)
-            if advance:
-                done, _ = plan.progress
-                advance(done - shown)
-                shown = done
-            if on_episode:
-                on_episode(saved)
-
-        plan.on_saved = report
-        yield

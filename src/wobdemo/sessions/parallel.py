@@ -82,4 +82,4 @@ def _accept(result: BatchResult, plan: Plan, settings: BatchSettings) -> None:
         plan.end_turn(turn, saved)
     if result.error:
         raise result.error
-    plan.stop_after_repeated_failures(result.turns[0].task.name)
+    plan.give_up_after_repeated_failures(result.turns[0].task.name)

@@ -46,14 +46,15 @@ class Plan:
         self._next_seed = {task.name: setup.seed for task in tasks}
         self._open_turns = 0
         self._failures_in_a_row: Counter[str] = Counter()
+        self._given_up: set[str] = set()
 
     @property
     def progress(self) -> tuple[int, int | None]:
         """How many episodes count so far, and how many are wanted."""
         if self.quota is None:
             return self.kept, self._episodes
-        done = sum(map(self.quota.successes, self._next_seed))
-        return done, self.quota.wanted * len(self._next_seed)
+        names = self._next_seed.keys() - self._given_up
+        return sum(map(self.quota.successes, names)), self.quota.wanted * len(names)
 
     @property
     def finished(self) -> bool:
@@ -68,7 +69,9 @@ class Plan:
         for _ in self.tasks:
             task = self.tasks[self._next_task]
             seed: int | None = self._next_seed[task.name]
-            if self.quota:
+            if task.name in self._given_up:
+                seed = None
+            elif self.quota:
                 seed = self.quota.claim(task.name, self._next_seed[task.name])
                 undecided = seed is None and self.quota.successes(task.name) < self.quota.wanted
                 if undecided and self._episodes is not None:
@@ -107,13 +110,18 @@ class Plan:
         if verified is False:
             self._recount(saved)
 
-    def stop_after_repeated_failures(self, task: str) -> None:
-        """An agent that never succeeds would fill the disk on its way to a quota."""
+    def give_up_after_repeated_failures(self, task: str) -> None:
+        """An agent that never succeeds at a task would fill the disk on its way to a quota."""
         endless = self.quota is not None and self._episodes is None
         if endless and self._failures_in_a_row[task] >= _MAX_FAILURES_IN_A_ROW:
+            self._given_up.add(task)
+
+    def check_nothing_was_given_up(self) -> None:
+        if self._given_up:
             raise WobdemoError(
-                f"The agent failed {task} {_MAX_FAILURES_IN_A_ROW} times in a row, so the quota is"
-                " out of reach. Fix the agent, or use --episodes in place of --quota."
+                f"The agent failed {' and '.join(sorted(self._given_up))} {_MAX_FAILURES_IN_A_ROW}"
+                " times in a row, so that quota is out of reach. Fix the agent, or use --episodes"
+                " in place of --quota."
             )
 
     def _recount(self, saved: SavedEpisode) -> None:

@@ -127,4 +127,4 @@ class Session:
         if saved and self._verification:
             self._verification.submit(saved)
         if self._demonstrator.source != "human":
-            self.plan.stop_after_repeated_failures(turn.task.name)
+            self.plan.give_up_after_repeated_failures(turn.task.name)

@@ -17,7 +17,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from wobdemo.core.errors import WobdemoError, cause_of
 from wobdemo.core.files import remove
+
+
+@contextlib.contextmanager
+def open_workspace(output: Path) -> Iterator[Workspace]:
+    try:
+        workspace = Workspace(output)
+    except OSError as error:
+        raise WobdemoError(
+            f"{output / '.sessions'}: cannot be used: {cause_of(error)}. --quota and --jobs need to"
+            " write and lock files there. Fix that, or choose another folder with --output."
+        ) from None
+    try:
+        yield workspace
+    finally:
+        with contextlib.suppress(OSError):  # The next session removes whatever is left.
+            workspace.close()
 
 
 class Workspace:
