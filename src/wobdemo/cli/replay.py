@@ -112,7 +112,9 @@ def _as_line(verdict: Verdict) -> str:
         line += f": {verdict.reason}"
     sentences = [line]
     if divergence:
-        sentences.append(f"It differs by {divergence.time_ms / 1000} s: {divergence.how}")
+        sentences.append(
+            f"The first difference is at {divergence.time_ms / 1000} s: {divergence.how}"
+        )
     if verdict.pixels_skipped_because:
         sentences.append(f"Pixels were not compared, since {verdict.pixels_skipped_because}")
     if verdict.marked:

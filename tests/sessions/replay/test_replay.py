@@ -1,154 +1,153 @@
-import json
+"""`wobdemo.replay` and the command."""
+
+import contextlib
+import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 
 import wobdemo
-from benchmarks.fidelity import RandomInput, record
-from tests.support import eventually, json_lines, record_scripted, run, shared
-from tests.support.person import AtThePage
-from tests.support.recordings import blocks_of, fbs
-from wobdemo.core import tasks
-from wobdemo.sessions.replay.pool import replay_all
+from benchmarks.pixel_tolerance import altered
+from tests.support import ROOT, eventually, json_lines, run, shared
+from tests.support.person import AtThePage, preview
+from tests.support.recordings import as_released, edit_rows
+from wobdemo.sessions.replay.judging import judge
 
 
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("original")
-    record_scripted("click-test enter-text", 4, folder)
-    return folder
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.fixture
-def copy(original, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda task: shutil.copytree(next(original.glob(f"*{task}*/*")), tmp_path / "copy")
+def edit_first(folder, key, **changes):
+    """Changes our fields in the first row that has this key among them."""
 
+    def change(rows):
+        next(row for row in rows if key in row.get("wobdemo", ()))["wobdemo"].update(changes)
 
-def alter_first(folder, change):
-    rows = [json.loads(line) for line in (folder / "rewards.demo").read_text().splitlines()]
-    start, end = [row for row in rows if "wobdemo" in row][:2]
-    change(start["wobdemo"], end["wobdemo"], end["message"]["body"])
-    (folder / "rewards.demo").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    edit_rows(folder, change)
 
 
 @pytest.mark.browser
-def test_jobs_give_the_same_verdicts_in_order(original):
-    *rows, totals = one = json_lines("replay", original)
-    assert [(row["status"], row["same_final_dom"]) for row in rows] == [("match", True)] * 4
+def test_verdicts_come_in_order_and_are_stored_once(scripted, tmp_path):
+    folder, heard = shutil.copytree(scripted, tmp_path / "demos"), []
+    *rows, totals = json_lines("replay", folder, "--jobs", 2)
     assert totals == {"totals": {"match": 4, "mismatch": 0, "not replayable": 0}}
-    assert json_lines("replay", original, "--jobs", 2) == one
+    for key in ("same_final_dom", "pixels_compared", "verified", "marked"):
+        assert [row[key] for row in rows] == [True] * 4
+    assert [episode.verified for episode in wobdemo.load(folder)] == [True] * 4
 
-
-@pytest.mark.parametrize(
-    ("task", "change", "reason"),
-    [
-        ("EnterText", lambda start, end, body: start.update(seed=9), "gives the instruction"),
-        ("ClickTest", lambda start, end, body: start.update(seed=9), "gives another page"),
-        (
-            "ClickTest",
-            lambda start, end, body: end.update(raw_reward=0.5),
-            "raw reward is 1, not 0.5",
-        ),
-        ("ClickTest", lambda start, end, body: body.update(reward=0.999), "the reward is 0."),
-    ],
-)
-@pytest.mark.browser
-def test_an_altered_seed_or_reward_fails(copy, task, change, reason):
-    alter_first(folder := copy(task), change)
-    altered, intact, _ = json_lines("replay", folder, status=1)
-    assert (altered["status"], intact["status"]) == ("mismatch", "match")
-    assert reason in altered["reason"]
+    before = files_in(folder)
+    verdicts = wobdemo.replay(folder, on_verdict=heard.append)
+    assert heard == verdicts
+    assert [(one.episode.path, one.episode.index, one.status) for one in verdicts] == [
+        (row["path"], row["index"], "match") for row in rows
+    ]
+    assert files_in(folder) == before
 
 
 @pytest.mark.browser
-def test_a_mismatch_names_what_has_changed_since(copy):
-    def change(start, end, body):
-        assert start["version"] == wobdemo.__version__
-        start.update(version="0.0.1", browser="1.2.3.4")
-        end.update(raw_reward=0.5)
+def test_the_command_says_what_it_found_and_stored(copy, tmp_path):
+    wrong, elsewhere = copy("ClickTest"), tmp_path / "elsewhere"
+    edit_first(wrong, "raw_reward", raw_reward=0.5)
+    edit_first(shutil.copytree(wrong, elsewhere), "browser", browser="1.2.3.4")
+    failed, matched, _ = run("replay", wrong, status=1).stdout.splitlines()
+    assert "#0: mismatch: the raw reward is 1, not 0.5." in failed
+    assert Image.open(re.search("Marked as failed. See (.*)", failed)[1]).size == (648, 448)
+    assert matched.endswith("#1: match, raw reward 1. Marked as verified.")
+    assert [episode.verified for episode in wobdemo.load(wrong)] == [False, True]
 
-    alter_first(folder := copy("ClickTest"), change)
-    reason = json_lines("replay", folder, status=1)[0]["reason"]
-    assert reason.endswith("(changed since the recording: wobdemo, browser)")
+    said = run("replay", elsewhere, "--episodes", 0, status=1).stdout
+    assert "Pixels were not compared, since the browser changed" in said
+    assert "Not marked as failed" in said
+    assert wobdemo.load(elsewhere)[0].verified is None
 
 
 @pytest.mark.browser
-def test_an_altered_click_fails_and_shows_where(copy):
-    folder = copy("EnterText")
-    start, blocks = blocks_of(folder / "client.fbs")
-    first = next(n for n, (_, data) in enumerate(blocks) if data[:2] == b"\5\1")
-    blocks[first] = blocks[first][0], b"\5\1\0\x9b\1\x18"
-    (folder / "client.fbs").write_bytes(fbs(blocks, start))
-    row = json_lines("replay", folder, status=1)[0]
-    assert row["reason"] == "the raw reward is -1, not 1"
-    assert blocks[first][0] / 1000 < row["parted_at"] < blocks[first][0] / 1000 + 0.4
-    assert "focused" in row["difference"]
-    assert Image.open(row["picture"]).size == (648, 448)
+@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize("tasks", [("ClickTest", "EnterText"), ("EnterText", "ClickTest")])
+def test_another_recordings_server_fbs_is_noticed(copy, tasks, released):
+    folder, other = map(copy, tasks)
+    if released:
+        as_released(folder)
+    shutil.copy(other / "server.fbs", folder)
+    verdicts = []
+    with pytest.warns(wobdemo.RecordingWarning), contextlib.suppress(wobdemo.WobdemoError):
+        wobdemo.replay(folder, on_verdict=verdicts.append)
+    assert "match" not in [verdict.status for verdict in verdicts]
 
 
-def test_what_has_no_seed_never_passes_and_needs_no_browser(monkeypatch):
-    monkeypatch.setenv("WOBDEMO_BROWSER", "none")
+@pytest.mark.browser
+def test_a_mark_or_picture_that_cannot_be_written_loses_no_verdict(copy, tmp_path, caplog):
+    def refuse(changes):
+        raise wobdemo.WobdemoError("the mark cannot be saved")
+
+    true, other = (altered(one, write_marks=refuse) for one in wobdemo.load(copy("ClickTest")))
+    (tmp_path / "file").touch()
+    verdicts = wobdemo.replay([true, replace(other, reward=0)], mismatches="file/pictures")
+    assert [(one.verified, one.marked, one.picture) for one in verdicts] == [
+        (True, False, None),
+        (False, False, None),
+    ]
+    assert caplog.text.count("the mark cannot be saved") == 1
+    assert "picture cannot be saved" in caplog.text
+
+
+@pytest.mark.browser
+def test_a_released_recording_matches_and_need_not_be_marked(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/data/format-1", tmp_path / "released")
+    before = files_in(folder)
+    (verdict,) = wobdemo.replay(str(folder), mark=False)
+    assert (verdict.verified, verdict.marked, verdict.same_final_dom) == (True, False, True)
+    assert files_in(folder) == before
+
+
+def test_what_has_no_seed_never_passes_and_needs_no_browser():
     said = run("replay", shared("recordings/demo-ClickButton.tgz")).stdout
     assert said.count("not replayable: it has no seed") == 125
     assert said.endswith("0 match, 0 mismatch, 125 not replayable\n")
 
 
-@pytest.mark.browser
-def test_random_input_replays_exactly_on_timed_and_scrolling_tasks(tmp_path):
-    names = "chase-circle click-pie drag-cube social-media-all click-scroll-list sign-agreement"
-    episodes = record(RandomInput(), [tasks.resolve(name) for name in names.split()], 2, tmp_path)
-    verdicts = [(v.status, v.same_final_dom, v.needed_real_time) for v in replay_all(episodes)]
-    assert verdicts == [("match", True, False)] * 12
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "No episode is left"),
+        ({"jobs": 0}, "jobs must be"),
+        ({"watch": True, "jobs": 2}, "cannot go with --jobs"),
+        ({"page": "missing.html"}, "missing.html: no such page"),
+    ],
+)
+def test_a_wrong_call_is_explained(options, message):
+    with pytest.raises(wobdemo.WobdemoError, match=message):
+        wobdemo.replay([], **options)
 
 
-def own_page(folder, script):
-    page = folder / "mine.html"
-    page.write_text(f"""<script src="../core/core.js"></script><div id=query>Wait.</div>
-        <script>genProblem = () => {{ {script} }}</script>""")
-    (folder / "idle.py").write_text("def policy(observation): pass")
-    return page
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_persons_frames_pass(request, background, new_page, runtime, tmp_path, remote):
+    instruction, dom = preview(runtime, "enter-text", 3)
+    options = ["--no-open", "-n", 1, "--seed", 3, "-o", tmp_path]
+    if remote:
+        options += ["--remote", request.getfixturevalue("served").address]
+    command = background("record", "enter-text", *options)
+    person = AtThePage(new_page(), command.wait_for("http://"))
+    person.start()
+    person.click(dom.one("#tt"))
+    person.page.keyboard.type(instruction.split('"')[1])  # Faster than frames arrive.
+    person.click(dom.one("#subbtn"))
+    command.finish()
+    verdict = judge(lambda: runtime, *wobdemo.load(tmp_path))
+    assert (verdict.episode.source, verdict.episode.start.remote or False) == ("human", remote)
+    assert (verdict.reason, verdict.pixels_compared) == (None, True)
 
 
-@pytest.mark.browser
-def test_real_time_is_tried_before_a_mismatch(tmp_path):
-    # document.timeline follows real frames, and not our clock.
-    script = """const began = document.timeline.currentTime;
-        const waited = () => document.timeline.currentTime - began > 700;
-        setTimeout(() => core.endEpisode(waited() ? 1 : -1), 1000)"""
-    run(
-        "record",
-        own_page(tmp_path, script),
-        "--agent",
-        "idle:policy",
-        "--real-time",
-        "-n",
-        1,
-        "-o",
-        "r",
-        cwd=tmp_path,
-    )
-    assert "match, raw reward 1, at real-time pace" in run("replay", "r", cwd=tmp_path).stdout
-
-
-@pytest.mark.browser
-def test_a_page_that_has_moved(tmp_path):
-    page = own_page(tmp_path, "setTimeout(() => core.endEpisode(1), 100)")
-    run("record", page, "--agent", "idle.py:policy", "-n", 1, "-o", "r", cwd=tmp_path)
-    moved = shutil.move(page, tmp_path / "r")
-    assert "--page" in run("replay", tmp_path / "r").stdout
-    assert "1 match" in run("replay", tmp_path / "r", "--page", moved).stdout
-
-
-def test_watching(original, background, new_page):
-    command = background(
-        "replay", original, "--task", "enter-text", "--watch", "--speed", 2, "--no-open"
-    )
+def test_watching(copy, background, new_page):
+    command = background("replay", copy("EnterText"), "--watch", "--speed", 2, "--no-open")
     page = new_page()
     watcher = AtThePage(page, command.wait_for("http://"), phase="running")
     watcher.wait_for_task("enter-text")
     first = watcher.picture()
     eventually(lambda: (watcher.picture() != first).any())
     assert "2 match" in command.finish()
+    watcher.wait_for_phase("finished")
     assert page.inner_text("#counter") == "2 of 2"

@@ -105,7 +105,7 @@ class FrameSearch:
 
 def _stored_frames(recorded: RecordedEpisode) -> list[StoredFrame]:
     episode = recorded.episode
-    fps = getattr(episode.start, "fps", None) or _DEFAULT_FPS
+    fps = episode.start.fps or _DEFAULT_FPS
     is_person = episode.source == "human"
     if not is_person:
         age_ms = 1000 / fps

@@ -123,7 +123,9 @@ def _why_not_replayable(episode: Episode) -> str | None:
     if episode.start.seed is None:
         return "it has no seed: 2017 and Stanford demonstrations and the original image keep none"
     if not episode.complete or episode.raw_reward is None:
-        return "it has no reward to check, since it is incomplete or the reward was lost"
+        return (
+            "it has no reward to check, since it is incomplete or damaged, or the reward was lost"
+        )
     return None
 
 
@@ -137,6 +139,8 @@ def _mismatch(
         doubt = "what has changed may explain it"
     elif not first.agrees_with(last):
         doubt = "two replays differ from each other too"
+    elif episode.start.page and episode.verified:  # The page's hash covers only its own file.
+        doubt = "it matched before, so the page's scripts or styles may have changed"
     elif episode.start.remote and last.start.instruction == episode.instruction:
         doubt = "the network's timing may explain it"
     return replace(

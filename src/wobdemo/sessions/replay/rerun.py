@@ -84,6 +84,8 @@ def rerun(
             break
         if mode.thorough and position in recorded.dom_before:
             compare_dom(time_ms, recorded.dom_before[position])
+        if position + 1 < len(recorded.events):
+            runtime.idle_until_ms = stepper.idle_until(recorded.events[position + 1][0])
         stepper.send(event)
     stepper.go_to(recorded.end_ms)
     found.same_final_dom = compare_dom(recorded.end_ms, recorded.final_dom) is None
@@ -119,6 +121,12 @@ class _ReplayStepper(Stepper):
             elif self._is_searching:
                 self.observe()
         self._pass_time_until(time_ms)
+
+    def idle_until(self, next_event_ms: int) -> int:
+        """The time before which no frame will be taken and no further event sent."""
+        if self._mode.speed or self._mode.thorough:
+            return 0
+        return min([next_event_ms, *self._stops[-1:]])
 
     def send(self, action: Any) -> None:
         super().send(action)
