@@ -169,6 +169,21 @@ def test_an_episode_loaded_with_the_whole_screen_matches(verdict_on, typing):
     )
 
 
+def test_a_key_that_older_releases_dropped_is_dropped_again(verdict_on, typing):
+    events = list(typing._reader.events())
+    at = next(n for n, (_, event) in enumerate(events) if isinstance(event, KeyEvent))
+    cyrillic_a = [(events[at][0], KeyEvent(0x6C1, down)) for down in (True, False)]
+    doms = typing._reader.doms()
+    episode = altered(
+        typing,
+        events=lambda: events[:at] + cyrillic_a + events[at:],
+        doms=lambda: doms[:3] + doms[2:],
+    )
+    assert verdict_on(episode).raw_reward == -1
+    older = verdict_on(with_start(episode, fonts=typing.start.fonts.partition(" #")[0]))
+    assert (older.verified, older.same_final_dom) == (True, True)
+
+
 def test_a_tall_page_replays_at_its_size_and_is_pictured_whole(verdict_on, runtime, tmp_path):
     body = """<div style="height: 400px"></div>
         <button style="width: 100px; height: 40px" onclick="core.endEpisode(1)">Go</button>"""
@@ -181,18 +196,25 @@ def test_a_tall_page_replays_at_its_size_and_is_pictured_whole(verdict_on, runti
     assert Image.open(picture).height == 2 * episode.size.height + 28 > 900
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
-def test_random_input_replays_exactly_on_timed_and_scrolling_tasks(
-    verdict_on, runtime, tmp_path, seed
-):
-    names = "chase-circle click-pie drag-cube social-media-all click-scroll-list sign-agreement"
-    for name in names.split():
-        episode = record_one(runtime, tasks.resolve(name), seed, tmp_path, agent=RandomInput())
-        verdict = verdict_on(episode)
-        assert (name, verdict.status, verdict.reason) == (name, "match", None)
-        assert verdict.same_final_dom, name
-        assert verdict.pixels_compared, name
-        assert not verdict.needed_real_time, name
+TIMED_OR_SCROLLING = [
+    "chase-circle", "click-scroll-list", "click-pie", "drag-cube", "social-media-all",
+    "sign-agreement",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"),
+    [
+        pytest.param(name, seed, marks=[pytest.mark.slow] if seed or number > 1 else [])
+        for seed in (0, 1)
+        for number, name in enumerate(TIMED_OR_SCROLLING)
+    ],
+)
+def test_random_input_replays_exactly(verdict_on, runtime, tmp_path, name, seed):
+    verdict = verdict_on(record_one(runtime, tasks.resolve(name), seed, tmp_path))
+    assert (verdict.status, verdict.reason, verdict.needed_real_time) == ("match", None, False)
+    assert verdict.same_final_dom
+    assert verdict.pixels_compared
 
 
 class TestPixels:
@@ -231,7 +253,7 @@ class TestPixels:
         verdict = verdict_on(with_pixels_of(clicks[1], older))
         assert (verdict.status, verdict.verified) == ("mismatch", None)
 
-    @pytest.mark.parametrize("fps", [0.7, 50])
+    @pytest.mark.parametrize("fps", [0.7, pytest.param(50, marks=pytest.mark.slow)])
     def test_a_scripts_frame_may_be_a_whole_step_old(self, verdict_on, runtime, tmp_path, fps):
         task, recorder = tasks.resolve("enter-text"), Recorder(tmp_path, "scripted", None, fps)
         run = recorder.start(runtime, task, runtime.begin(task, EpisodeSetup(0)))
@@ -241,7 +263,9 @@ class TestPixels:
         verdict = verdict_on(*wobdemo.load(tmp_path))
         assert (verdict.reason, verdict.pixels_compared) == (None, True)
 
-    @pytest.mark.parametrize("name", ["enter-text", "moving-items"])
+    @pytest.mark.parametrize(
+        "name", [pytest.param("enter-text", marks=pytest.mark.slow), "moving-items"]
+    )
     def test_a_person_may_lag(self, verdict_on, runtime, tmp_path, name):
         agent = ScriptedAgent() if name == "enter-text" else RandomInput()
         episode = record_one(runtime, tasks.resolve(name), 0, tmp_path, True, agent)
