@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import eventually
 from tests.support.pages import begin, click, node, write_page
 from wobdemo import WobdemoError
 from wobdemo.core import tasks
@@ -69,12 +70,13 @@ def test_a_page_that_cannot_go_on_is_blamed(runtime, page, parts, told):
 
 
 def test_going_back_in_history_is_noticed(runtime, page):
-    begin(runtime, write_page(page, "history.back()"))
-    with pytest.raises(PageError, match=r"page.html: the page leaves for"):  # noqa: PT012
+    def go_back():
         click(runtime, node(runtime, "#go"))
-        for _ in range(2000):  # The browser goes back in its own time.
-            runtime.frame()
-            runtime.dom()
+        eventually(lambda: not runtime.evaluate("true"))  # The browser goes back in its own time.
+
+    begin(runtime, write_page(page, "history.back()"))
+    with pytest.raises(PageError, match=r"page.html: the page leaves for"):
+        go_back()
 
 
 def test_a_page_may_change_its_hash_and_may_leave_after_the_end(runtime, page):
