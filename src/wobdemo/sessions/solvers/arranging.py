@@ -1,6 +1,6 @@
 """Tasks that move, reorder, resize or turn something by dragging it."""
 
-from wobdemo.sessions.solvers.base import first, nth, numbers, read, solves, submit
+from wobdemo.sessions.solvers.base import first, numbers, read, solves, submit
 from wobdemo.sessions.solvers.input_driver import InputDriver
 
 _DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
@@ -40,33 +40,6 @@ def sort_numbers(driver: InputDriver) -> None:
             end = driver.near((x, unsorted[0].centre[1] - 6), 2)
             driver.drag((x, lowest.centre[1]), end)
     submit(driver)
-
-
-@solves("drag-items-grid")
-def drag_item_in_grid(driver: InputDriver) -> None:
-    name, where = read(driver, r"Drag (.*?) (to the .*|\w+ by one)")
-    items = driver.page.all("li")
-    old = first(index for index, item in enumerate(items) if item.all_text == name)
-    new = grid_index(old, where)
-    start_x, start_y = driver.near(items[old].centre, 5)
-    x, y = nth(items, new).centre
-    # The grid makes room once the pointer is past an item's middle, and on the side toward which
-    # the pointer moves. A diagonal leaves that side open, so the pointer goes across first.
-    overshoot = driver.random.uniform(5, 10) * (1 if new > old else -1)
-    if new // 3 == old // 3:
-        driver.drag((start_x, start_y), (x + overshoot, start_y))
-    else:
-        x += start_x - items[old].centre[0]
-        driver.drag((start_x, start_y), (x, start_y), (x, y + overshoot))
-
-
-def grid_index(old: int, where: str) -> int:
-    """Returns the place in a 3x3 grid that "to the top left" or "up by one" from `old` means."""
-    row, column = divmod(old, 3) if "by one" in where else (1, 1)
-    for word, (right, down) in _DIRECTIONS.items():
-        if word in where.replace("top", "up").replace("bottom", "down"):
-            row, column = row + down, column + right
-    return 3 * row + column
 
 
 @solves("resize-textarea")
