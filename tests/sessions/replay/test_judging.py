@@ -247,6 +247,16 @@ class TestPixels:
         assert (verdict.verified, verdict.pixels_compared) == (True, False)
         assert change.partition("_")[0] in verdict.pixels_skipped_because
 
+    def test_through_a_network_only_the_first_frame_must_match(self, verdict_on, clicks):
+        remote = with_start(clicks[0], remote=True)
+        assert verdict_on(with_pixels_of(clicks[1], remote)).status == "mismatch"
+
+        def frames_at(times):
+            return (next(clicks[time > 0].frames_at([0])) for time in times)
+
+        verdict = verdict_on(altered(remote, frames_at=frames_at))
+        assert (verdict.status, verdict.pixels_compared) == ("match", False)
+
     def test_an_older_recording_does_not_say_how_its_text_was_drawn(self, verdict_on, clicks):
         older = with_start(clicks[0], fonts=clicks[0].start.fonts.partition(" #")[0])
         assert verdict_on(older).pixels_compared

@@ -108,12 +108,17 @@ def replay_recorded(
     )
     if fault:
         return _mismatch(verdict, fault, last.divergence, first, last)
-    if divergence := _first_wrong_frame(search):
+    divergence = _first_wrong_frame(search)
+    if divergence and divergence.time_ms > 0 and episode.start.remote:
+        # Input that arrived late may have left a moving page in a state that no replay reaches.
+        because = "the network's timing changed some frames"
+        verdict = replace(verdict, pixels_compared=False, pixels_skipped_because=because)
+    elif divergence:
         if divergence.time_ms == 0 and not has_text_hash(episode.start):
             doubt = "this machine may draw text differently"
             verdict = replace(verdict, inconclusive_because=doubt)
         return _mismatch(verdict, "its stored frames are not the replay's", divergence, first, last)
-    if search.missing:
+    elif search.missing:
         because = "the page is drawn differently in each replay"
         verdict = replace(verdict, pixels_compared=False, pixels_skipped_because=because)
     return replace(verdict, needed_real_time=needed_real_time)
