@@ -2,9 +2,10 @@
 
 python -m benchmarks.pixel_tolerance [--seed 0] [TASK...]
 
-Each task is played with random input three times: as a program, as a person whose screen lags and
-whose caret blinks, and as a program on the next seed. The last one's pixels are then put under the
-first one's labels.
+Each task is played with random input, once as a program, and once as a person whose screen lags and
+whose caret blinks. A search stops at the first frame within the tolerance, so the errors of true
+episodes are upper bounds. The first frame is then compared with the next seed's. Where those two
+look alike, that seed is played too, and its pixels are put under the first one's labels.
 """
 
 import argparse

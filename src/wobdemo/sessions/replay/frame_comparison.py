@@ -19,7 +19,7 @@ from wobdemo.core.steps import step_at, step_start_ms
 from wobdemo.sessions.replay.recorded import RecordedEpisode, task_frames
 
 # benchmarks/pixel_tolerance.py measures the margins of these two.
-COLOUR_TOLERANCE = 32
+COLOUR_TOLERANCE = 8
 """A pixel differs if one of its colours is off by more than this, out of 255."""
 PIXEL_TOLERANCE = 4
 """Two frames are the same if at most this many pixels differ, besides a caret."""
