@@ -19,7 +19,7 @@ from wobdemo.env import WobEnv, to_miniwob_actions
 from wobdemo.sessions.solvers import solvers
 from wobdemo.sessions.solvers.input_driver import EpisodeOver, InputDriver
 
-TIMED = {"chase-circle", "moving-items"}
+TIMED = {"chase-circle", "drag-cube", "hover-shape", "moving-items"}
 """Tasks whose reward depends on when the pointer is where, which gestures do not keep."""
 CHORDS = ["ctrl-a", "ctrl-c", "ctrl-v", "tab", "enter", "down", "up", "pgdn", "bsp", "end", "space"]
 

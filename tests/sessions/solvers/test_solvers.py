@@ -81,7 +81,7 @@ def test_on_a_page_that_it_does_not_expect_a_solver_fails_without_a_crash(runtim
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("task", solvers())
+@pytest.mark.parametrize("task", sorted(solvers().keys() - {"hover-shape"}))  # It gives no reward.
 def test_every_solver(task, tmp_path):
     episodes = solve([task], tmp_path)
     assert_succeed_and_replay(episodes, [task])

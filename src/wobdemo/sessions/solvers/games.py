@@ -57,7 +57,8 @@ def find_hot_spot(driver: InputDriver) -> None:
 
 def _signals(spots: NDArray[np.int_], pointer: NDArray[np.int_]) -> NDArray[np.intp]:
     """Returns the index of the signal that each of these hot spots would give."""
-    return np.digitize(np.linalg.norm(spots - pointer, axis=1), _SIGNAL_RADII)
+    distances: NDArray[np.float64] = np.linalg.norm(spots - pointer, axis=1)
+    return np.digitize(distances, _SIGNAL_RADII)
 
 
 @solves("simon-says")
