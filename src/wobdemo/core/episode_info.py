@@ -22,6 +22,8 @@ class EpisodeSetup(NamedTuple):
     epoch_ms: int = DEFAULT_EPOCH_MS
     """The date on the page's clock, in milliseconds since 1970."""
     size: Size | None = None
+    as_older_release: bool = False
+    """Leaves out our later repairs to pages, to replay an episode that was recorded without."""
 
 
 class EpisodeStart(NamedTuple):

@@ -81,10 +81,6 @@ def checked_size(size: tuple[int, int]) -> Size:
     return checked
 
 
-TASK_ON_SCREEN = Box(10, 75, 160, 210)
-TASK = Box(0, 0, 160, 210)
-
-
 def blank(box: Box) -> Frame:
     return np.zeros((box.height, box.width, 3), np.uint8)
 

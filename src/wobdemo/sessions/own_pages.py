@@ -58,7 +58,7 @@ def _candidates(page: Path) -> Iterator[str]:
 def _recorded_pages(output: Path) -> dict[str, set[str | None]]:
     """The paths and hashes of the own pages that each name has stood for in this folder."""
     recorded: dict[str, set[str | None]] = defaultdict(set)
-    with collecting_warnings():  # Damage in other recordings is no reason not to record.
+    with collecting_warnings():  # Damage in other recordings must not stop this one.
         for episode in iterate([output], with_discarded=True, may_be_empty=True, cached=True):
             if episode.start.page:
                 recorded[episode.task] |= {episode.start.page, episode.start.page_sha256}

@@ -182,7 +182,8 @@ class BrowserRuntime:
         self.result, self._time_ms, self._holding_scrollbar = None, 0, False
         self.idle_until_ms = 0
         self._mouse, self._keyboard = Mouse(), Keyboard()
-        tab.open(task, f"seed={setup.seed}&epoch={setup.epoch_ms}", size)
+        query = f"seed={setup.seed}&epoch={setup.epoch_ms}"
+        tab.open(task, f"{query}&older-release" if setup.as_older_release else query, size)
         options = {
             "seed": setup.seed,
             "dataMode": setup.data_mode,

@@ -156,7 +156,7 @@ def _mismatch(
 def _start_fault(episode: Episode, replayed: Rerun) -> str | None:
     if replayed.start.instruction != episode.instruction:
         return f"its seed gives the instruction {replayed.start.instruction!r}"
-    # With other fonts or another browser the layout may differ a little, and that is no fault.
+    # With other fonts or another browser the layout may differ a little, and that is not a fault.
     if replayed.first_dom_difference and not changes_since(episode.start, replayed.start):
         return "its seed gives another page"
     return None

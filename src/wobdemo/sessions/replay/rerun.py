@@ -13,7 +13,7 @@ from wobdemo.core.screen import Frame
 from wobdemo.core.tasks import Task
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.sessions.episode_run import EpisodeRun
-from wobdemo.sessions.replay.changes import why_pixels_may_differ
+from wobdemo.sessions.replay.changes import has_text_hash, why_pixels_may_differ
 from wobdemo.sessions.replay.frame_comparison import FrameSearch
 from wobdemo.sessions.replay.recorded import RecordedEpisode
 from wobdemo.sessions.replay.verdict import Divergence
@@ -168,4 +168,5 @@ def _setup_of(recorded: EpisodeStart) -> EpisodeSetup:
         recorded.time_limit_ms,
         DEFAULT_EPOCH_MS if recorded.epoch_ms is None else recorded.epoch_ms,
         recorded.size,
+        as_older_release=not has_text_hash(recorded),
     )

@@ -85,7 +85,7 @@
     }
   }
 
-  // The time that a page takes to get ready is no part of the episode.
+  // The time that a page takes to get ready is not part of the episode.
   async function waitUntilReady() {
     const started = core.ept0;
     const waited = await clock.startAfter(runUntilReady, core.EP_TIMER);
