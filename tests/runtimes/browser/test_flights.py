@@ -1,5 +1,6 @@
 import contextlib
 import json
+import logging
 import socket
 
 import pytest
@@ -135,6 +136,19 @@ def test_a_search_is_forgotten_and_the_clipboard_works_in_the_frame(runtime):
     click(runtime, node(runtime, "#segments0.origin"))
     press(runtime, "ctrl-a", "q", "ctrl-a", "ctrl-x", "ctrl-v", "ctrl-v")
     assert node(runtime, "#segments0.origin").value == "qq"
+
+
+def test_the_spinner_after_a_search_stands_still_and_does_not_hang_the_browser(runtime, caplog):
+    caplog.set_level(logging.DEBUG, "wobdemo.runtimes.browser.runtime")
+    begin(runtime, "flight.AA")
+    spinner = "content/images/chrome/icons/loading.gif"
+    assert (
+        runtime.evaluate(f"fetch('{spinner}').then(r => r.blob()).then(b => b.type)") == "image/png"
+    )
+    click(runtime, node(runtime, "span", "Search"))
+    runtime.frame()
+    begin(runtime, "flight.AA")
+    assert "Replacing the browser" not in caplog.text
 
 
 def test_leaving_the_form_ends_the_episode_as_in_the_package(runtime):

@@ -139,7 +139,8 @@ class DevTools:
         if not data:
             raise self._lost("has quit")
         self._unread += data
-        while (end := self._unread.find(0)) >= 0:
+        while 0 in self._unread:
+            end = self._unread.index(0)
             message = json.loads(self._unread[:end])
             del self._unread[: end + 1]
             if message.get("id") in self._answers:

@@ -6,6 +6,7 @@ import base64
 import contextlib
 import functools
 import hashlib
+import io
 import json
 import os
 import re
@@ -102,7 +103,20 @@ def answer(address: str) -> tuple[str, Message]:
     file = tasks.html_folder() / os.path.normpath(wanted).lstrip("/")
     if not os.path.isfile(file):
         return _response(404, "missing.txt", b"This page is not part of the task.")
+    if file.suffix == ".gif":
+        return _response(200, "still.png", _first_frame(file))
     return _response(200, file.name, file.read_bytes())
+
+
+@functools.cache
+def _first_frame(gif: Path) -> bytes:
+    """A GIF moves in real time. AA's spinner also makes the browser hang on the next page."""
+    from PIL import Image
+
+    still = io.BytesIO()
+    with Image.open(gif) as image:
+        image.save(still, "png")
+    return still.getvalue()
 
 
 def _response(status: int, name: str, content: bytes) -> tuple[str, Message]:
