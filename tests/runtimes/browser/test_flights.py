@@ -120,6 +120,9 @@ def test_the_frame_scrolls_by_wheel_and_by_scrollbar(runtime):
     for event in [PointerEvent(367, 300, 1), PointerEvent(367, 0, 1), PointerEvent(367, 0)]:
         runtime.send(event)
     assert node(runtime, "#segments0.origin").top == top
+    click(runtime, node(runtime, "#passengerCount"))  # Under an open list, the frame stays still.
+    runtime.send(PointerEvent(100, 200, 16))
+    assert node(runtime, "#segments0.origin").top == top
 
 
 def test_a_search_is_forgotten_and_the_clipboard_works_in_the_frame(runtime):

@@ -113,6 +113,13 @@ def test_the_episode_starts_once_the_page_is_ready(runtime, page):
     assert runtime.advance(500) == 100
 
 
+def test_an_episode_of_the_older_release_runs_as_it_did(runtime, page):
+    write_page(page, on_start="WOB_TASK_READY = false", script="null.x")
+    begin(runtime, page, as_older_release=True)
+    runtime.advance(20_000)
+    assert runtime.result == EpisodeResult(10_000, -1, -1, timed_out=True)
+
+
 @pytest.mark.slow
 def test_a_page_that_is_never_ready_is_blamed(runtime, page):
     with pytest.raises(PageError, match="WOB_TASK_READY is still false after 10 s"):

@@ -47,6 +47,7 @@ class BrowserRuntime:
         self._tab: Tab | None = None
         self._episodes = 0
         self._page_sizes: dict[tuple[Path, str], Size] = {}
+        self._as_older_release = False
         self._fonts: str | None = None
         # While nothing is due, the page's clock may stay behind ours. That saves round trips.
         self._time_ms = self._page_time_ms = self._quiet_until_ms = 0
@@ -182,6 +183,7 @@ class BrowserRuntime:
         self.result, self._time_ms, self._holding_scrollbar = None, 0, False
         self.idle_until_ms = 0
         self._mouse, self._keyboard = Mouse(), Keyboard()
+        self._as_older_release = setup.as_older_release
         query = f"seed={setup.seed}&epoch={setup.epoch_ms}"
         tab.open(task, f"{query}&older-release" if setup.as_older_release else query, size)
         options = {
@@ -266,7 +268,7 @@ class BrowserRuntime:
             raise own_pages.departure_error(self._open_tab.page, state["departure"])
 
     def _result_from(self, reported: Message) -> EpisodeResult:
-        if reported["timedOut"] and self._open_tab.page_threw:
+        if reported["timedOut"] and self._open_tab.page_threw and not self._as_older_release:
             # The exception may have kept the page from ending, so the demonstrator is not blamed.
             return EpisodeResult(self._time_ms, None, None, timed_out=True)
         return EpisodeResult(

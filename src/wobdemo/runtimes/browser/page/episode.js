@@ -120,8 +120,10 @@
         document.fonts.status === "loading" && document.fonts.ready,
       ]);
       await finishInstant();
-      if (!isReady()) await waitUntilReady();
-      if (!isReady()) return { problem: "not ready", seconds: READY_TIMEOUT_MS / 1000 };
+      if (!isReady() && !query.has("older-release")) {
+        await waitUntilReady();
+        if (!isReady()) return { problem: "not ready", seconds: READY_TIMEOUT_MS / 1000 };
+      }
       const utterance = core.getUtterance();
       return {
         instruction: String(utterance?.utterance ?? utterance),

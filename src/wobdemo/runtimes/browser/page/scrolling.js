@@ -26,6 +26,9 @@ const scrolling = (() => {
     return /auto|scroll/.test(overflowOf(element)) || element.matches("select[multiple], select[size]");
   }
 
+  // An open list follows its field only at the next real frame, so a frame stays still under one.
+  const frameHasOpenList = () => windows.documents().slice(1).some((doc) => doc.querySelector("select:open"));
+
   // From the innermost outward.
   function* scrollablesAt(x, y, axis) {
     let element = windows.elementAt(x, y);
@@ -42,6 +45,7 @@ const scrolling = (() => {
     if (!target.dispatchEvent(new WheelEvent("wheel", init))) return;
     const list = target.closest("select:open");
     if (list) return scrollOpenList(list, down);
+    if (frameHasOpenList()) return;
     const axis = down ? VERTICAL : HORIZONTAL;
     for (const element of scrollablesAt(x, y, axis)) {
       const before = element[axis.offset];
@@ -99,7 +103,7 @@ const scrolling = (() => {
 
   function press(x, y) {
     dragThumb = null;
-    barAt(x, y)?.();
+    if (!frameHasOpenList()) barAt(x, y)?.();
   }
 
   // The elements that have scrolled since their last scroll event, each with its offsets then.
