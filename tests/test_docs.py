@@ -1,5 +1,5 @@
 """The manual's examples. Blocks of `sh` and `python` run. Those of `console` need a person or a
-server, so only their options are checked."""
+server, or take long, so only their options are checked. Those of `py` are excerpts."""
 
 import os
 import re
