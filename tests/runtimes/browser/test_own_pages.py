@@ -5,6 +5,7 @@ from tests.support.pages import begin, click, node, write_page
 from wobdemo import WobdemoError
 from wobdemo.core import tasks
 from wobdemo.core.episode_info import EpisodeResult
+from wobdemo.core.screen import MINIWOB_SIZE
 from wobdemo.runtimes.browser.own_pages import PageError
 
 
@@ -115,7 +116,7 @@ def test_the_episode_starts_once_the_page_is_ready(runtime, page):
 
 def test_an_episode_of_the_older_release_runs_as_it_did(runtime, page):
     write_page(page, on_start="WOB_TASK_READY = false", script="null.x")
-    begin(runtime, page, as_older_release=True)
+    begin(runtime, page, size=MINIWOB_SIZE, as_older_release=True)
     runtime.advance(20_000)
     assert runtime.result == EpisodeResult(10_000, -1, -1, timed_out=True)
 
