@@ -221,14 +221,14 @@ def step_times(episode: Episode, fps: float) -> list[float]:
         raise UsageError(f"fps must be a number above 0, not {fps}.")
     end_ms = to_ms(episode.duration)
     last = step_at(end_ms, fps)
-    if last > 0 and step_start_ms(last, fps) == end_ms and not _agent_acted_at_end(episode):
+    if last > 0 and step_start_ms(last, fps) == end_ms and not _program_acted_at_end(episode):
         last -= 1
     return [step_start_ms(step, fps) / 1000 for step in range(last + 1)]
 
 
-def _agent_acted_at_end(episode: Episode) -> bool:
-    """An agent's last action often ends the episode in the first millisecond of its step."""
-    if episode.source != "agent":
+def _program_acted_at_end(episode: Episode) -> bool:
+    """A program's last action often ends the episode in the first millisecond of its step."""
+    if episode.source == "human":
         return False
     return any(time >= episode.duration for time, _ in episode.events()[-1:])
 

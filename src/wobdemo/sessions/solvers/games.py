@@ -84,13 +84,11 @@ def repeat_sequence(driver: InputDriver) -> None:
 def buy_below_price(driver: InputDriver) -> None:
     limit = float(*read(driver, r"less than \$(\d+\.\d+)"))
     driver.move(driver.page.one("button", "Buy"))
-    previous = price = _stock_price(driver)
-    # A price lasts 100 ms, so only one that has just appeared leaves time for a click.
-    while price == previous or price >= limit:
-        driver.wait(35)
-        previous, price = price, _stock_price(driver)
+    # A price lasts only 100 ms, so the click comes in the very frame that shows it.
+    driver.next_frame()
+    while _stock_price(driver) >= limit:
+        driver.next_frame()
     driver.press()
-    driver.wait(40, 60)
     driver.release()
 
 
