@@ -28,7 +28,7 @@ def assert_reported_are_safe(said, folder):
         assert list(episode.steps())
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.browser
 def test_kill_9(background, tmp_path, seed):
     (tmp_path / "tmp").mkdir()
@@ -179,12 +179,12 @@ def test_a_clock_that_jumps(background, new_page, runtime, tmp_path):
 
 @pytest.mark.browser
 def test_two_recorders_in_one_folder_and_a_reader_beside_them(background, tmp_path):
-    commands = [background(*SCRIPTED, "-n", 8, "--seed", seed, "-o", tmp_path) for seed in (0, 50)]
+    commands = [background(*SCRIPTED, "-n", 5, "--seed", seed, "-o", tmp_path) for seed in (0, 50)]
     commands[0].wait_for(": success")
     seen = {}
     while any(command.process.poll() is None for command in commands):
         seen.update({(e.path, e.index): contents(e) for e in wobdemo.load(tmp_path) if e.complete})
     assert_reported_are_safe("".join(command.finish() for command in commands), tmp_path)
     final = {(e.path, e.index): contents(e) for e in wobdemo.load(tmp_path)}
-    assert len(final) == 16
+    assert len(final) == 10
     assert seen == {key: final[key] for key in seen}

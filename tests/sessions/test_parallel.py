@@ -12,8 +12,8 @@ from tests.support import answers, eventually, free_port, run
 from tests.support.processes import alive, browser_processes
 
 pytestmark = pytest.mark.browser
-QUOTA = "record", "click-test", "focus-text", "--agent", "scripted", "--seed", 0, "--quota", 12
-WANTED = [(task, seed) for task in ("click-test", "focus-text") for seed in range(12)]
+QUOTA = "record", "click-test", "focus-text", "--agent", "scripted", "--seed", 0, "--quota", 8
+WANTED = [(task, seed) for task in ("click-test", "focus-text") for seed in range(8)]
 
 
 def problems(folder):

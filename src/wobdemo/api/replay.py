@@ -31,7 +31,7 @@ def replay(
     speed: float = 1,
     port: int = 0,
     no_open: bool = False,
-    on_page: Callable[[str], None] | None = None,
+    on_address: Callable[[str], object] = print,
     on_verdict: Callable[[Verdict], None] | None = None,
 ) -> list[Verdict]:
     """Runs each episode again from its seed, and compares its frames and rewards.
@@ -50,7 +50,7 @@ def replay(
         speed: With `watch`, 2 is twice real time. From 0.01 to 100.
         port: With `watch`, the page's port. 0 is any free one.
         no_open: With `watch`, True does not open the page in your browser.
-        on_page: With `watch`, gets the page's address. By default the address is logged.
+        on_address: With `watch`, gets the page's address.
         on_verdict: Gets each verdict as soon as it is known.
 
     Returns:
@@ -73,7 +73,7 @@ def replay(
     pages = _checked_pages(page)
     chosen = _at_least_one(episodes_in(episodes))
     if watch:
-        source = _watched(list(chosen), pages, speed, port, no_open, on_page)
+        source = _watched(list(chosen), pages, speed, port, no_open, on_address)
     else:
         source = replay_all(chosen, jobs, pages)
 
@@ -116,7 +116,7 @@ def _watched(
     speed: float,
     port: int,
     no_open: bool,
-    on_page: Callable[[str], None] | None,
+    on_address: Callable[[str], object],
 ) -> Generator[Verdict, None, None]:
     from wobdemo.api.pages import open_in_browser
     from wobdemo.servers.recorder_page.server import RecorderPage
@@ -126,10 +126,7 @@ def _watched(
     display = LiveDisplay()
     watcher = Watcher(display, speed)
     with contextlib.closing(RecorderPage(display, port)) as page:
-        if on_page:
-            on_page(page.url)
-        else:
-            log.warning("The replay begins when this page is open: %s", page.url)
+        on_address(page.url)
         if not no_open:
             open_in_browser(page.url)
         yield from watcher.replay_all(episodes, pages)

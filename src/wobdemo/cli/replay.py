@@ -64,7 +64,7 @@ def command(paths: tuple[str, ...], as_json: bool, filters: Filters, **flags: An
         out(json.dumps(_as_json(verdict)) if as_json else _as_line(verdict))
 
     episodes = options.chosen_episodes(paths, filters)
-    verdicts = replay(episodes, on_page=print_address, on_verdict=print_verdict, **flags)
+    verdicts = replay(episodes, on_address=print_address, on_verdict=print_verdict, **flags)
     totals = {
         status: sum(verdict.status == status for verdict in verdicts)
         for status in ("match", "mismatch", "not replayable")

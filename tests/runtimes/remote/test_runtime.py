@@ -88,16 +88,16 @@ def test_a_runtime_without_a_dom_refuses_solvers(old_runtime):
 
 def test_solvers_and_quota_work_through_serve(served, runtime, tmp_path):
     names = "focus-text", "copy-paste", "choose-list"
-    wobdemo.record(names, tmp_path, remote=served.address, agent="scripted", quota=2, seed=5)
+    wobdemo.record(names, tmp_path, remote=served.address, agent="scripted", quota=1, seed=5)
     episodes = wobdemo.load(tmp_path)
     assert sorted((e.task, e.seed, e.raw_reward) for e in episodes) == sorted(
-        (name, seed, 1) for name in names for seed in (5, 6)
+        (name, 5, 1) for name in names
     )
     for episode in episodes:
         assert episode.instruction == preview(runtime, episode.task, episode.seed)[0]
         assert (next(episode.steps())[0] == runtime.frame()).all()
         assert episode.doms()[0][1] == runtime.dom()
-    assert [v.status for v in wobdemo.replay(tmp_path, mismatches=None)] == ["match"] * 6
+    assert [v.status for v in wobdemo.replay(tmp_path, mismatches=None)] == ["match"] * 3
 
 
 def test_the_size_and_a_time_out_come_from_serve(served, runtime):

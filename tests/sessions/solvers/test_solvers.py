@@ -97,3 +97,9 @@ def test_converted_gestures_earn_the_reward_in_miniwob_too(task, tmp_path):
     episode = solve([task], tmp_path)[task]
     with selenium_env(task) as env:
         assert earns_in_miniwob(env, episode)
+
+
+@pytest.mark.browser
+def test_the_two_zoom_icons_are_told_apart(tmp_path):
+    (episode,) = wobdemo.record("click-menu-2", tmp_path, agent="scripted", seed=1004, episodes=1)
+    assert (episode.outcome, episode.gestures()[-1].target.text) == ("success", "Zoom Out")

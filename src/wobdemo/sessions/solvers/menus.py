@@ -1,5 +1,7 @@
 """Nested menus, which open when the pointer rests on an item."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -55,11 +57,14 @@ def _wanted_items(driver: InputDriver) -> list[Node]:
     # The red channel shows the instruction's yellow as light as the menu's grey.
     dark = driver.next_frame()[..., 0] < 128
     instruction = dark[: int(page.one("#area").top)]
-    return [
-        item
+    matches = [
+        (_difference(instruction, _crop(dark, icon)), item)
         for item in page.all(_ITEM)
-        if any(_appears_in(instruction, _crop(dark, icon)) for icon in item.all(".ui-icon"))
+        for icon in item.all(".ui-icon")
     ]
+    # The closest comes first, since the two zoom icons differ in only two pixels.
+    matches.sort(key=lambda match: match[0])
+    return [item for difference, item in matches if difference <= 3]
 
 
 def _crop(picture: Mask, icon: Node) -> Mask:
@@ -67,9 +72,9 @@ def _crop(picture: Mask, icon: Node) -> Mask:
     return picture[top : top + int(icon.height), left : left + int(icon.width)]
 
 
-def _appears_in(picture: Mask, icon: Mask) -> bool:
-    """Whether some part of the picture is the same as the icon, but for a few pixels."""
+def _difference(picture: Mask, icon: Mask) -> float:
+    """The number of pixels in which the icon differs from the picture's most similar part."""
     if not icon.any():
-        return False
+        return math.inf
     parts = np.lib.stride_tricks.sliding_window_view(picture, icon.shape)
-    return bool((parts != icon).sum(axis=(2, 3)).min() <= 3)
+    return float((parts != icon).sum(axis=(2, 3)).min())
