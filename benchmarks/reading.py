@@ -77,7 +77,7 @@ def render(work):
     )
     name = f"`render`, whole process ({process(*command)[1]:.0f} MB)"
     row(name, "ffmpeg alone", ours, alone, within=1.5)
-    # Our own colour conversion is worth keeping only while it saves a fifth of the time.
+    # Our own colour conversion and IVF writer are worth keeping only while they save a fifth of the time.
     row("the same", "our frames piped to ffmpeg as RGB", ours, piped, within=0.8)
 
 
@@ -92,7 +92,7 @@ def render_commands(work, options):
             raw.write(frame.tobytes())
     height, width, _ = frame.shape
     reading = f"-y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r 12 -i -".split()
-    writing = ffmpeg.output_arguments(width * height, ".mp4", work / "alone.mp4")
+    writing = ffmpeg.output_arguments(width * height, 12, ".mp4", work / "alone.mp4")
     filters = writing.index("-vf") + 1
     writing[filters] = f"{TO_YUV},{writing[filters]}"
     command = [WOBDEMO, "render", recording, "-o", work / "ours.mp4"]

@@ -12,15 +12,13 @@ import itertools
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-
-import numpy as np
 
 from wobdemo.core.errors import UsageError, WobdemoError, cause_of
 from wobdemo.core.files import staged
-from wobdemo.core.screen import Frame
-from wobdemo.outputs.video.yuv import YuvConverter
+from wobdemo.core.screen import Frame, Size
+from wobdemo.outputs.video.ivf import IvfStream, frame_rate
 
 SUFFIXES = (".mp4", ".gif")
 MAX_SIDE = 8192
@@ -32,6 +30,7 @@ _TAG_BT709 = "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:r
 # On flat pages that mostly stand still, a fixed quantiser with CABAC and 4x4 partitions gives
 # files as small and as faithful as slower presets do.
 _H264 = "-c:v libx264 -preset ultrafast -qp 14 -x264-params cabac=1:partitions=i4x4"
+_FROM_IVF = "-v error -xerror -y -probesize 32 -f ivf -c:v rawvideo -i -"
 # Each frame gets its own palette. One for the whole video would need all of it in memory.
 _TO_PALETTE = (
     "split[a][b];[a]palettegen=stats_mode=single:reserve_transparent=0[p];"
@@ -65,14 +64,15 @@ def check_name(output: Path) -> None:
         raise UsageError(f"{output}: this is a folder. Give the video another name.")
 
 
-def output_arguments(pixels: int, suffix: str, target: Path) -> list[str]:
+def output_arguments(pixels: int, fps: float, suffix: str, target: Path) -> list[str]:
     """ffmpeg's arguments after the input, for frames with this many pixels."""
+    repeat = f"fps={frame_rate(fps)}"
     if suffix.lower() == ".gif":
-        return ["-vf", _TO_PALETTE, "-f", "gif", f"file:{target}"]
+        return ["-vf", f"{_TO_PALETTE},{repeat}", "-f", "gif", f"file:{target}"]
     # On small frames, threads cost more than they save.
     threads = ["-threads", "1", "-filter_threads", "1"] if pixels < 200_000 else []
     container = ["-movflags", "+faststart", "-f", "mp4", f"file:{target}"]
-    return ["-vf", _TAG_BT709, *_H264.split(), *threads, *container]
+    return ["-vf", f"{_TAG_BT709},{repeat}", *_H264.split(), *threads, *container]
 
 
 def write_video(frames: Iterable[Frame], output: Path, fps: float) -> int:
@@ -90,37 +90,24 @@ def write_video(frames: Iterable[Frame], output: Path, fps: float) -> int:
             f"{output}: {width}x{height} pixels is over the limit of {MAX_SIDE} a side."
             " Use a smaller --grid or --scale."
         )
-    convert: Callable[[Frame], Frame]
-    if output.suffix.lower() == ".gif":
-        convert, source = np.ascontiguousarray, f"-pix_fmt rgb24 -s {width}x{height}"
-    else:
-        yuv = YuvConverter(width, height)
-        convert, source = yuv.convert, f"-pix_fmt yuv420p -s {yuv.width}x{yuv.height}"
-    reading = f"-v error -xerror -y -probesize 32 -f rawvideo {source} -framerate {fps} -i -"
-    count = 0
-
-    def raw_frames() -> Iterator[memoryview]:
-        nonlocal count
-        for frame in itertools.chain([first], frames):
-            count += 1
-            yield convert(frame).data
-
+    as_yuv = output.suffix.lower() == ".mp4"
+    stream = IvfStream(itertools.chain([first], frames), Size(width, height), fps, as_yuv)
     remedy = "Check the folder and its free space, or choose another with --output."
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with staged(output) as draft:
             draft.touch()
-            writing = output_arguments(width * height, output.suffix, draft)
-            status, errors = run([executable(), *reading.split(), *writing], raw_frames())
+            writing = output_arguments(width * height, fps, output.suffix, draft)
+            status, errors = run([executable(), *_FROM_IVF.split(), *writing], stream)
             if errors or status:  # With the disk full it may report an error, and exit with 0.
                 cause = errors.splitlines()[0] if errors else f"exit status {status}"
                 raise WobdemoError(f"{output}: ffmpeg failed: {cause}. {remedy}")
     except OSError as error:
         raise WobdemoError(f"{output}: cannot be written: {cause_of(error)}. {remedy}") from None
-    return count
+    return stream.frame_count
 
 
-def run(command: list[str], data: Iterable[memoryview]) -> tuple[int, str]:
+def run(command: list[str], data: Iterable[bytes | memoryview]) -> tuple[int, str]:
     """Runs ffmpeg with this input. Returns its exit status and the start of its stderr."""
     read_end, write_end = os.pipe()
     os.set_blocking(write_end, False)  # Once this pipe is full, further errors are dropped.
@@ -140,7 +127,7 @@ def run(command: list[str], data: Iterable[memoryview]) -> tuple[int, str]:
         return _write_and_wait(process, data), stderr.read(2000).strip()
 
 
-def _write_and_wait(process: subprocess.Popen[bytes], data: Iterable[memoryview]) -> int:
+def _write_and_wait(process: subprocess.Popen[bytes], data: Iterable[bytes | memoryview]) -> int:
     """Returns the exit status. The process is ended if anything goes wrong here."""
     assert process.stdin
     if sys.platform == "linux":

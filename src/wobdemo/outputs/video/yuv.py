@@ -37,8 +37,6 @@ class YuvConverter:
 
         The frame must not be changed until then either.
         """
-        if frame is self._last:
-            return self._all
         box: Box | None = Box(0, 0, self.width, self.height)
         if self._last is not None:
             box = changed_box(self._last, frame)
