@@ -77,7 +77,7 @@ def render(work):
     )
     name = f"`render`, whole process ({process(*command)[1]:.0f} MB)"
     row(name, "ffmpeg alone", ours, alone, within=1.5)
-    # Our own colour conversion and IVF writer are worth keeping only while they save a fifth of the time.
+    # Our own colour conversion and IVF writer are kept only while they save a fifth of the time.
     row("the same", "our frames piped to ffmpeg as RGB", ours, piped, within=0.8)
 
 
