@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# Many tests wait on a real-time page, so even two cores have room for three workers.
+WORKERS := 3
+PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 
 # With no ENV, a script plays five tasks. With ENV, a person does: ENV='ClickButton -f 12'
 SCRIPTED := click-button enter-text drag-box choose-list copy-paste \
@@ -38,6 +40,7 @@ lint: install
 	$(BIN)/lint-imports
 
 # Everything that needs no browser.
+check: WORKERS := 2
 check: lint
 	$(PYTEST) -m 'not slow and not browser'
 

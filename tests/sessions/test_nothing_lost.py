@@ -157,6 +157,7 @@ def test_a_suspended_recorder_takes_no_time_from_the_person(
     assert wobdemo.load(tmp_path)[0].duration < passed - 2
 
 
+@pytest.mark.slow
 def test_a_clock_that_jumps(background, new_page, runtime, tmp_path):
     """A test may not set the machine's clock, so the recorder's own view of it is made to jump."""
     (tmp_path / "sitecustomize.py").write_text(
@@ -178,6 +179,7 @@ def test_a_clock_that_jumps(background, new_page, runtime, tmp_path):
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 def test_two_recorders_in_one_folder_and_a_reader_beside_them(background, tmp_path):
     commands = [background(*SCRIPTED, "-n", 5, "--seed", seed, "-o", tmp_path) for seed in (0, 50)]
     commands[0].wait_for(": success")
