@@ -6,6 +6,7 @@ const loading = (() => {
   const FRAME_TIMEOUT_MS = 20000;
   const loadedAddresses = new WeakMap(); // The `src` with which each frame last loaded.
   const requests = new Set();
+  const topFrames = document.getElementsByTagName("iframe"); // It keeps itself up to date.
 
   function loadOf(element, timeout) {
     return new Promise((resolve) => {
@@ -49,6 +50,7 @@ const loading = (() => {
 
   // Frames and requests bring scripts with them, which must run before any timer does.
   async function scripts() {
+    if (!topFrames.length && !requests.size) return; // This runs after every input.
     const pending = () => [...windows.documents().flatMap(frameLoads), ...requests];
     for (let loads = pending(); loads.length; loads = pending()) await Promise.all(loads);
   }

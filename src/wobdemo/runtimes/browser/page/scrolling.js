@@ -33,7 +33,7 @@ const scrolling = (() => {
   function* scrollablesAt(x, y, axis) {
     let element = windows.elementAt(x, y);
     for (; element && element !== document.documentElement; element = windows.parentOf(element)) {
-      if (canScroll(element, axis) && overflows(element, axis)) yield element;
+      if (overflows(element, axis) && canScroll(element, axis)) yield element;
     }
   }
 

@@ -23,6 +23,7 @@ const windows = (() => {
 
   // A frame that was removed, or that went to another site, has no document for us.
   function documents() {
+    if (!frames.size) return [document];
     return [document, ...[...frames.values()].map((frame) => frame.contentDocument).filter(Boolean)];
   }
 
