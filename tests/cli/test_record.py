@@ -46,6 +46,7 @@ def test_a_quota_resumes_and_skips_seeds_already_done(tmp_path):
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 def test_two_runs_at_once_fill_one_quota(background, tmp_path):
     arguments = "record", "click-test", "--agent", "scripted", "--quota", 8, "--seed", 0
     for command in [background(*arguments, "-o", tmp_path) for _ in range(2)]:

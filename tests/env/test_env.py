@@ -141,6 +141,7 @@ def test_a_crash_truncates_the_episode_and_reset_recovers(make, victim):
     "task", ["click-button", "book-flight", "email-inbox-nl-turk", "enter-time"]
 )
 @pytest.mark.browser
+@pytest.mark.slow
 def test_seeds_mean_what_they_do_in_miniwob(task):
     with selenium_env(task) as theirs, wobdemo.env.WobEnv(task) as ours:
         for seed in (0, 1, 42, 2**31 + 5):

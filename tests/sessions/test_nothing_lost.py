@@ -72,6 +72,7 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 def test_a_full_disk(small_disk):
     said = run(*SCRIPTED, "--encoding", "raw", "-o", small_disk, status=1).stderr
     assert "No space left on device" in said
@@ -86,6 +87,7 @@ def test_a_full_disk(small_disk):
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 def test_a_write_that_fails_in_mid_block(background, tmp_path):
     command = background(*SCRIPTED, "-o", tmp_path)
     command.wait_for(": success")
@@ -139,6 +141,7 @@ def test_a_closed_tab(background, new_page, tmp_path):
     assert [(e.complete, e.outcome) for e in wobdemo.load(tmp_path)] == [(False, "unknown")]
 
 
+@pytest.mark.slow
 def test_a_suspended_recorder_takes_no_time_from_the_person(
     background, new_page, runtime, tmp_path
 ):

@@ -56,10 +56,8 @@ def test_a_lost_workers_share_is_done_again(background, tmp_path):
     assert not list(tmp_path.glob("tmp/*"))
 
 
-@pytest.mark.parametrize(
-    ("how", "status"),
-    [(signal.SIGKILL, -9), pytest.param(signal.SIGINT, 0, marks=pytest.mark.slow)],
-)
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 0)])
+@pytest.mark.slow
 def test_a_run_that_is_stopped_resumes(background, tmp_path, how, status):
     command = background(*QUOTA, "--jobs", 2, "-o", tmp_path)
     command.wait_for(": success")

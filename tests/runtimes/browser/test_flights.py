@@ -93,6 +93,7 @@ def test_a_success_is_recorded_with_its_targets(episodes, name):
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 def test_successes_replay_and_export(episodes, tmp_path):
     verdicts = wobdemo.replay(episodes.values(), mismatches=None)
     assert [(v.status, v.same_final_dom, v.needed_real_time) for v in verdicts] == [

@@ -86,6 +86,7 @@ def sample(tmp_path_factory):
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 def test_a_sample_succeeds_and_replays(sample):
     assert {task: one.outcome for task, one in sample.items()} == dict.fromkeys(SAMPLE, "success")
     verdicts = wobdemo.replay(sample.values(), mark=False, mismatches=None)
