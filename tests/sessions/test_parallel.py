@@ -1,5 +1,6 @@
 """`record --jobs` and `--scheduler`, on real worker processes."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -24,8 +25,11 @@ def a_busy_worker(parent):
     """A process below this one that has started a browser."""
 
     def look():
-        launchers = [one for one in browser_processes(parent) if one.name() == "sh"]
-        return next((one.parent() for one in launchers if one.ppid() != parent), None)
+        for process in browser_processes(parent):
+            with contextlib.suppress(psutil.Error):  # Browsers' processes come and go.
+                if process.name() == "sh" and process.parent().ppid() == parent:
+                    return process.parent()
+        return None
 
     return eventually(look)
 

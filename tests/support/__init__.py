@@ -114,7 +114,8 @@ class Background:
     def finish(self, status=0, signal=None):
         if signal:
             self.process.send_signal(signal)
-        assert self._status_within(60) == status, self.said
+        ended_with = self._status_within(60)
+        assert ended_with == status, f"exit status {ended_with}\n{self.said}"
         assert "Traceback" not in self.said, self.said
         return self.said
 

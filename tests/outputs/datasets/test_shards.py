@@ -1,5 +1,6 @@
 """Exports of many episodes, with several workers."""
 
+import contextlib
 import resource
 import signal
 import sys
@@ -54,7 +55,13 @@ def test_a_full_disk_leaves_nothing(corpus, tmp_path, jobs):
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_ctrl_c_leaves_nothing(corpus, tmp_path, background, jobs):
     command = background("export", corpus, "-o", tmp_path / "out", *SLOWLY, "--jobs", jobs)
-    eventually(lambda: list(tmp_path.glob(".out*/shards/*")))
+
+    def has_written_rows():
+        """Only then are the imports over. Ctrl+C within one can change Python's exit code."""
+        with contextlib.suppress(FileNotFoundError):
+            return any(path.stat().st_size > 1000 for path in tmp_path.glob(".out*/shards/*"))
+
+    eventually(has_written_rows)
     command.finish(status=1, signal=signal.SIGINT)
     assert not list(tmp_path.iterdir())
 
