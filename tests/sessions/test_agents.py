@@ -1,5 +1,6 @@
 import sys
 
+import numpy as np
 import pytest
 
 import wobdemo
@@ -96,3 +97,19 @@ def test_a_policy_gets_the_views_that_were_asked_for(tmp_path):
     assert (only["frame"].shape, only["marks"].shape) == ((210, 160, 3), (420, 320, 3))
     assert "button 'Click Me!'" in only["axtree"]
     assert episode.stopped == "out of steps"
+
+
+@pytest.mark.browser
+def test_numbers_may_be_numpys_and_a_duration_may_be_zero(tmp_path):
+    how = {"agent": "scripted", "episodes": 1, "seed": np.int64(7), "fps": np.int64(10)}
+    (episode,) = wobdemo.record("click-test", tmp_path, **how)
+    assert (episode.seed, episode.start.fps) == (7, 10)
+    assert len(wobdemo.record("click-test", tmp_path, duration=0, **how)) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("port", 70000), ("vnc_port", -1), ("jobs", None), ("encoding", None)]
+)
+def test_a_bad_argument_of_record_is_named(tmp_path, name, value):
+    with pytest.raises(wobdemo.WobdemoError, match=f"^{name} must be"):
+        wobdemo.record("click-test", tmp_path, **{name: value})

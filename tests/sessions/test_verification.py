@@ -6,6 +6,7 @@ import pytest
 
 import wobdemo
 from tests.support.person import AtThePage, preview
+from wobdemo.sessions.verification import verify_now
 
 pytestmark = pytest.mark.browser
 
@@ -56,3 +57,10 @@ def test_ctrl_c_skips_what_is_left(background, tmp_path):
     assert "`wobdemo replay` verifies the rest" in said
     assert "Recorded 3 episodes" in said
     assert wobdemo.load(tmp_path)[-1].verified is None
+
+
+def test_a_batch_is_verified_although_a_crash_left_one_more_episode(tmp_path):
+    saved = []
+    wobdemo.record("click-test", tmp_path, agent="scripted", episodes=2, on_episode=saved.append)
+    verify_now(saved[:1])
+    assert [episode.verified for episode in wobdemo.load(tmp_path)] == [True, None]

@@ -99,3 +99,11 @@ def test_identical_stanford_files_count_separately(tmp_path, listed):
     for name in ("a.json", "b.json"):
         (tmp_path / name).write_text(json.dumps({"utterance": "Go.", "states": []}))
     assert len(listed(tmp_path)) == 2
+
+
+@pytest.mark.parametrize("without_manifest", ["a", "b"])
+def test_a_copy_that_lost_its_manifest_is_still_a_copy(tmp_path, listed, without_manifest):
+    shutil.copytree(write_episodes(tmp_path / "a"), tmp_path / "b")
+    wobdemo.load(tmp_path / "a")[0].mark(withdrawn=True)
+    (tmp_path / without_manifest / "wobdemo.json").unlink()
+    assert [one.withdrawn for one in listed(tmp_path)] == [True, False, False]

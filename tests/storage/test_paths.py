@@ -155,3 +155,9 @@ def test_names_that_differ_only_in_case_are_refused(folder):
         wobdemo.WobdemoError, match=r"SERVER.FBS and server.fbs differ only in case"
     ):
         wobdemo.load(folder)
+
+
+def test_a_tar_is_no_zip_because_its_first_name_begins_with_pk(tmp_path):
+    with tarfile.open(tmp_path / "all.tar", "w", format=tarfile.GNU_FORMAT) as tar:
+        tar.add(write_episodes(tmp_path / "a"), "PKU")
+    assert len(wobdemo.load(tmp_path / "all.tar")) == 3

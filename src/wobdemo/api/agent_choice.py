@@ -8,14 +8,13 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from wobdemo.core.arguments import check_integer
+from wobdemo.core.arguments import StrPath, check_integer
 from wobdemo.core.errors import UsageError
 from wobdemo.core.observation import ObservationOptions
 from wobdemo.sessions.agents import Agent, AgentOptions
 from wobdemo.sessions.agents.policy import Policy, PolicyAgent
 from wobdemo.sessions.agents.random import RandomAgent
 from wobdemo.sessions.agents.scripted import ScriptedAgent
-from wobdemo.storage.loading import StrPath
 
 _BUILT_IN = {"scripted": ScriptedAgent, "random": RandomAgent}
 _KINDS = "scripted, random, chat:MODEL, a trained model's folder or module:function"

@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from wobdemo.api import runtime_choice
-from wobdemo.core.arguments import check_integer
+from wobdemo.core.arguments import StrPath, check_port
 from wobdemo.core.errors import UsageError
 from wobdemo.core.signals import on_interrupt
 from wobdemo.core.wording import count
@@ -26,7 +27,6 @@ from wobdemo.servers.study.settings import Design, Settings, read_design
 from wobdemo.servers.study.site import links as addresses
 from wobdemo.servers.study.study import Study, open_study
 from wobdemo.sessions.own_pages import name_own_pages
-from wobdemo.storage.loading import StrPath
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ def collect(
         WobdemoError: If the study file has a mistake, another server is running the study, the
             port is taken, or the browser does not start.
     """
-    check_integer("port", port, 0, 65535)
+    check_port("port", port)
     _check_url(url)
     design, folder = read_design(Path(study).expanduser()), _data_folder(study, output)
     design = _with_page_names(design, folder.recordings)
@@ -174,8 +174,12 @@ def _links(
 
 
 def _check_url(url: str | None) -> None:
-    if url is not None and not re.fullmatch(_URL, url):
-        raise UsageError(f"--url must look like https://lab.example/study/, not {url!r}.")
+    if url is None:
+        return
+    with contextlib.suppress(ValueError):  # From a bad port, or bad digits in brackets.
+        if re.fullmatch(_URL, url) and urlsplit(url).port != 0:
+            return
+    raise UsageError(f"--url must look like https://lab.example/study/, not {url!r}.")
 
 
 def _data_folder(study: StrPath, output: StrPath | None) -> DataFolder:

@@ -6,9 +6,10 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator
 
+from wobdemo.core.arguments import StrPath
 from wobdemo.core.episode import Episode
 from wobdemo.core.screen import Area
-from wobdemo.storage.loading import StrPath, iterate
+from wobdemo.storage.loading import iterate
 
 Episodes = StrPath | Episode | Iterable[StrPath | Episode]
 

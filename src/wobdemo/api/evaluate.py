@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import logging
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from wobdemo.api.agent_choice import choose_agent, views_of
-from wobdemo.core.arguments import check_choice, check_fps, check_integer, check_number
+from wobdemo.core.arguments import (
+    StrPath,
+    as_paths,
+    check_choice,
+    check_data_mode,
+    check_fps,
+    check_integer,
+    check_seed,
+    check_time_limit,
+)
 from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.core.errors import UsageError, WobdemoError
 from wobdemo.core.tasks import Task, resolve_all
@@ -31,7 +39,6 @@ from wobdemo.sessions.recorder import Recorder, write_error
 from wobdemo.sessions.reporting import reporting
 from wobdemo.sessions.session import Session
 from wobdemo.sessions.workspace import open_workspace
-from wobdemo.storage.loading import StrPath
 
 log = logging.getLogger(__name__)
 
@@ -95,12 +102,12 @@ def evaluate(
     if episodes is not None:
         check_integer("episodes", episodes, 1, 1_000_000)
     if seed is not None:
-        check_integer("seed", seed, 0, 1 << 52)
+        check_seed(seed)
     if time_limit is not None:
-        check_number("time_limit", time_limit, 0.1, 86400)
+        check_time_limit(time_limit)
     if fps is not None:
         check_fps(fps)
-    check_choice("data_mode", data_mode, ["train", "test"])
+    check_data_mode(data_mode)
     check_choice("suite", suite, [suites.BROWSERGYM, None])
     check_workers(jobs, scheduler)
     if suite:
@@ -109,8 +116,7 @@ def evaluate(
     elif seed is None:
         seed = suites.FIRST_SEED
 
-    names = [os.fspath(one) for one in ([tasks] if isinstance(tasks, str | os.PathLike) else tasks)]
-    chosen = resolve_all(names)
+    chosen = resolve_all(as_paths(tasks))
     options = AgentOptions(max_steps, views_of(observe), scale, syntax, history, like, base_url)
     player = choose_agent(agent, options)
     if not (chosen or suite):

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import logging
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from wobdemo.api.episodes import Episodes, episodes_in
-from wobdemo.api.replay import checked_pages
-from wobdemo.core.arguments import check_choice, check_fps, check_integer, check_number
+from wobdemo.core.arguments import StrPath, check_choice, check_fps, check_number, checked_pages
 from wobdemo.core.episode import Episode
-from wobdemo.core.episode_info import Outcome
 from wobdemo.core.errors import UsageError
 from wobdemo.core.observation import ObservationOptions
 from wobdemo.core.screen import Area
@@ -24,7 +21,6 @@ from wobdemo.outputs.datasets.formats import FORMATS, format_class
 from wobdemo.outputs.datasets.options import ExportOptions, Level
 from wobdemo.outputs.datasets.shards import by_split
 from wobdemo.storage.filters import Filters
-from wobdemo.storage.loading import StrPath
 from wobdemo.storage.selection import select
 
 log = logging.getLogger(__name__)
@@ -134,13 +130,7 @@ def export(
     _check_options(options)
     dataset_format = format_class(format)(options)
     dataset_format.check()
-    if min_reward is not None:
-        check_number("min_reward", min_reward, -math.inf, math.inf)
-    filters = Filters(
-        outcomes=_choices("outcome", outcome, get_args(Outcome)),
-        verified=_choices("verified", verified, (True, False, None)),
-        min_reward=min_reward,
-    )
+    filters = Filters.checked(outcome, verified, min_reward)
 
     left_out: Counter[str] = Counter()
     agent_rates: set[float] = set()
@@ -182,17 +172,4 @@ def _check_options(options: ExportOptions) -> None:
     check_number("val", options.validation_share, 0, 1)
     if options.validation_share == 1:
         raise UsageError("val must be below 1, so that something is left to train on.")
-    check_integer("jobs", options.jobs, 1, 256)
     check_workers(options.jobs, options.scheduler)
-
-
-def _choices(name: str, given: Any, allowed: tuple[Any, ...]) -> tuple[Any, ...]:
-    """An argument that takes None, one value or several, as a tuple."""
-    if given is None:
-        return ()
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        given = [given]
-    values = tuple(given)
-    for value in values:
-        check_choice(name, value, allowed)
-    return values

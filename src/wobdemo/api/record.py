@@ -6,7 +6,6 @@ import contextlib
 import functools
 import logging
 import math
-import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -16,7 +15,18 @@ from typing import Any
 from wobdemo.api import runtime_choice
 from wobdemo.api.agent_choice import choose_agent, views_of
 from wobdemo.api.pages import open_in_browser
-from wobdemo.core.arguments import check_choice, check_fps, check_integer, check_number
+from wobdemo.core.arguments import (
+    StrPath,
+    as_paths,
+    check_choice,
+    check_data_mode,
+    check_fps,
+    check_integer,
+    check_number,
+    check_port,
+    check_seed,
+    check_time_limit,
+)
 from wobdemo.core.episode import Episode
 from wobdemo.core.episode_info import EpisodeSetup
 from wobdemo.core.errors import UsageError
@@ -40,7 +50,7 @@ from wobdemo.sessions.reporting import reporting
 from wobdemo.sessions.session import Demonstrator, Session
 from wobdemo.sessions.verification import verifying
 from wobdemo.sessions.workspace import open_workspace
-from wobdemo.storage.loading import StrPath, iterate
+from wobdemo.storage.loading import iterate
 
 log = logging.getLogger(__name__)
 
@@ -169,13 +179,16 @@ def record(
         if number is not None:
             check_integer(name, number, 1, sys.maxsize)
     if seed is not None:
-        check_integer("seed", seed, 0, 1 << 52)
+        check_seed(seed)
     if duration is not None:
         check_number("duration", duration, 0, math.inf)
     if time_limit is not None:
-        check_number("time_limit", time_limit, 0.1, 86400)
-    check_choice("data_mode", data_mode, ["train", "test"])
-    check_choice("encoding", encoding.lower(), ["zlib", "raw"])
+        check_time_limit(time_limit)
+    check_data_mode(data_mode)
+    check_port("port", port)
+    if vnc_port is not None:
+        check_port("vnc_port", vnc_port)
+    check_choice("encoding", str(encoding).lower(), ["zlib", "raw"])
     check_workers(jobs, scheduler)
     in_parallel, in_docker = jobs > 1 or scheduler is not None, docker or image is not None
     if agent and vnc:
@@ -204,7 +217,7 @@ def record(
     check_destination(folder)
     chosen = name_own_pages(chosen, folder)
     time_limit_ms = round(time_limit * 1000) if time_limit else None
-    setup = EpisodeSetup(random_seed() if seed is None else seed, data_mode, time_limit_ms)
+    setup = EpisodeSetup(random_seed() if seed is None else int(seed), data_mode, time_limit_ms)
     plan = Plan(chosen, setup, episodes)
     pixel_encoding = Encoding[encoding.upper()]
     verify = player is None if verify is None else verify
@@ -222,7 +235,7 @@ def record(
         stack.enter_context(reporting(plan, on_episode, with_bar=player is not None))
 
         if player and in_parallel:
-            deadline = time.time() + (duration or math.inf)
+            deadline = time.time() + (math.inf if duration is None else duration)
             settings = BatchSettings(
                 folder, workspace.folder, player, demonstrator, fps, pixel_encoding, real_time,
                 verify, deadline,
@@ -263,8 +276,7 @@ def record(
 
 
 def _resolve_tasks(given: StrPath | Iterable[StrPath], size: tuple[int, int] | None) -> list[Task]:
-    names = [given] if isinstance(given, str | os.PathLike) else given
-    chosen = resolve_all([os.fspath(name) for name in names])
+    chosen = resolve_all(as_paths(given))
     if not chosen:
         raise UsageError("No task was given. Name one, such as click-button.")
     return with_size(chosen, size) if size else chosen
@@ -272,7 +284,7 @@ def _resolve_tasks(given: StrPath | Iterable[StrPath], size: tuple[int, int] | N
 
 def _winnable(chosen: list[Task]) -> list[Task]:
     """hover-shape's page never gives a reward, so a quota of it would never be filled."""
-    winnable = [task for task in chosen if not (task.built_in and task.name == "hover-shape")]
+    winnable = [task for task in chosen if task.can_be_won]
     cause = "its page never gives a reward, so it cannot fill a quota"
     if not winnable:
         raise UsageError(f"hover-shape: {cause}. Use --episodes in place of --quota.")

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wobdemo.api.episodes import Episodes, episodes_in
-from wobdemo.core.arguments import check_choice, check_fps, check_integer, check_number
+from wobdemo.core.arguments import StrPath, check_choice, check_fps, check_integer, check_number
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import UsageError, WobdemoError
 from wobdemo.core.progress import progress_bar
 from wobdemo.core.screen import Area
 from wobdemo.outputs.video import ffmpeg
 from wobdemo.outputs.video.layout import VideoOptions, video_frames
-from wobdemo.storage.loading import StrPath
 
 log = logging.getLogger(__name__)
 

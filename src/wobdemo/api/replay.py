@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import logging
-import os
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from wobdemo.api.episodes import Episodes, episodes_in
-from wobdemo.core.arguments import check_integer, check_number
+from wobdemo.core.arguments import StrPath, check_integer, check_number, check_port, checked_pages
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import UsageError, WobdemoError, cause_of
 from wobdemo.sessions.replay.pool import replay_all
 from wobdemo.sessions.replay.verdict import Verdict, store
-from wobdemo.storage.loading import StrPath
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +65,7 @@ def replay(
     """
     check_integer("jobs", jobs, 1, 256)
     check_number("speed", speed, 0.01, 100)
-    check_integer("port", port, 0, 65535)
+    check_port("port", port)
     if watch and jobs > 1:
         raise UsageError("--watch shows one episode at a time, so it cannot go with --jobs.")
     pages = checked_pages(page)
@@ -91,16 +89,6 @@ def replay(
                 on_verdict(verdict)
             verdicts.append(verdict)
     return verdicts
-
-
-def checked_pages(given: StrPath | Iterable[StrPath]) -> list[Path]:
-    """The paths in a `page` argument, or UsageError."""
-    several = [given] if isinstance(given, str | os.PathLike) else given
-    pages = [Path(page).expanduser() for page in several]
-    for page in pages:
-        if not page.is_file():
-            raise UsageError(f"{page}: no such page. Give --page an existing .html file.")
-    return pages
 
 
 def _at_least_one(episodes: Iterable[Episode]) -> Generator[Episode, None, None]:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from wobdemo.core.arguments import StrPath, as_paths
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import UsageError, WobdemoError
+from wobdemo.core.wording import list_reasons
 from wobdemo.outputs.reports.page import write_page
 from wobdemo.sessions.evaluation.comparison import Comparison, compare
 from wobdemo.sessions.evaluation.run_folder import suite_of
 from wobdemo.sessions.evaluation.scores import Score, Tally
 from wobdemo.storage.filters import Filters
-from wobdemo.storage.loading import StrPath, iterate
+from wobdemo.storage.loading import iterate
 from wobdemo.storage.selection import without_replaced_originals
 
 
@@ -65,7 +66,7 @@ def report_filtered(
     where: Callable[[Episode], bool] | None = None,
 ) -> Report:
     """`report`, with the command line's filters."""
-    names = [os.fspath(one) for one in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    names = as_paths(paths)
     if not names:
         raise UsageError("No recordings were given. Name a folder of them.")
     page = None if output is None else Path(output).expanduser()
@@ -91,7 +92,7 @@ def _tally(path: str, filters: Filters, where: Callable[[Episode], bool] | None)
     episodes = filter(passes, filters.checking_tasks(iterate([path], with_discarded=True)))
     tally.add_all(without_replaced_originals(episodes, score.left_out))
     if not score.episodes:
-        reasons = ", ".join(f"{number:,} {reason}" for reason, number in score.left_out.items())
+        reasons = list_reasons(score.left_out)
         raise WobdemoError(
             f"{path}: it has no episode to score. Left out: {reasons or 'none'}."
             " `wobdemo ls` shows what it holds."

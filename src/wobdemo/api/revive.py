@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wobdemo.api.episodes import Episodes, episodes_in
-from wobdemo.core.arguments import check_integer, check_number
+from wobdemo.core.arguments import StrPath, check_number
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import WobdemoError, collecting_warnings, warn
 from wobdemo.core.progress import progress_bar
@@ -18,7 +18,6 @@ from wobdemo.sessions.recorder import check_destination
 from wobdemo.sessions.revival.attempt import Revival
 from wobdemo.sessions.revival.reasons import Reason
 from wobdemo.sessions.revival.run import revive_all
-from wobdemo.storage.loading import StrPath
 from wobdemo.storage.source_file import SourceFile
 from wobdemo.storage.stanford.content import SUFFIXES
 from wobdemo.storage.stanford.episode_reader import StanfordEpisodeReader
@@ -62,7 +61,6 @@ def revive(
         >>> print(sum(result.recording is not None for result in results))
     """
     check_number("timeout", timeout, 0.001, 86400)
-    check_integer("jobs", jobs, 1, 256)
     check_workers(jobs, scheduler)
     files, unreadable = _json_files(episodes)
     folder = Path(output).expanduser().absolute()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import logging
-import math
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -13,15 +12,20 @@ from typing import Any, NamedTuple, get_args
 
 import wobdemo
 from wobdemo.api.episodes import Episodes, episodes_in
-from wobdemo.api.export import _choices
 from wobdemo.core import extras
-from wobdemo.core.arguments import check_choice, check_integer, check_number
+from wobdemo.core.arguments import (
+    StrPath,
+    check_choice,
+    check_data_mode,
+    check_integer,
+    check_number,
+    check_seed,
+)
 from wobdemo.core.episode import Episode
-from wobdemo.core.episode_info import Outcome
 from wobdemo.core.errors import UsageError, WobdemoError, cause_of
 from wobdemo.core.progress import progress_bar
 from wobdemo.core.tasks import Task, resolve_all
-from wobdemo.core.wording import count
+from wobdemo.core.wording import count, list_reasons
 from wobdemo.learning.demonstrations import Demonstrations
 from wobdemo.learning.devices import Device, choose_device
 from wobdemo.learning.folder import (
@@ -33,9 +37,7 @@ from wobdemo.learning.folder import (
     add_problem,
 )
 from wobdemo.learning.timing import Timer
-from wobdemo.outputs.datasets.dataset import list_reasons
 from wobdemo.storage.filters import Filters
-from wobdemo.storage.loading import StrPath
 from wobdemo.storage.selection import select
 
 log = logging.getLogger(__name__)
@@ -124,15 +126,8 @@ def train(
     given = {"steps": steps, "batch_size": batch_size, "learning_rate": learning_rate, "envs": envs}
     overrides: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     _check_arguments(method, overrides, seed, device)
-    check_choice("data_mode", data_mode, ("train", "test"))
-    if min_reward is not None:
-        check_number("min_reward", min_reward, -math.inf, math.inf)
-    filters = Filters(
-        tasks=names,
-        outcomes=_choices("outcome", outcome, get_args(Outcome)),
-        verified=_choices("verified", verified, (True, False, None)),
-        min_reward=min_reward,
-    )
+    check_data_mode(data_mode)
+    filters = Filters.checked(outcome, verified, min_reward, names)
     if episodes is None and not (method == "dqn" and names):
         raise UsageError("Give episodes, or method='dqn' and tasks to learn from reward alone.")
     if episodes is None and (where or filters != Filters(tasks=names)):
@@ -176,7 +171,7 @@ def _check_arguments(method: str, overrides: dict[str, Any], seed: int, device: 
     """Also makes the overrides plain numbers, as JSON needs."""
     check_choice("method", method, get_args(Method))
     check_choice("device", device, get_args(Device))
-    check_integer("seed", seed, 0, 1 << 52)
+    check_seed(seed)
     for name, highest in {"steps": 10**9, "batch_size": 10**6, "envs": 256}.items():
         if name in overrides:
             check_integer(name, overrides[name], 1, highest)

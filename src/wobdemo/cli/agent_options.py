@@ -62,12 +62,7 @@ def agent(help: str, required: bool = False) -> Callable[[Command], Command]:
 
 def workers(command: Command) -> Command:
     jobs = options.jobs("How many episodes an agent plays at once.")
-    scheduler = click.option(
-        "--scheduler",
-        metavar="ADDRESS",
-        help="Run an agent on this Dask cluster, with shared storage.",
-    )
-    return jobs(scheduler(command))
+    return jobs(options.scheduler(command))
 
 
 time_limit = click.option(

@@ -9,7 +9,7 @@ import click
 
 from wobdemo.cli import observing, options
 from wobdemo.cli.printing import out, say
-from wobdemo.core.wording import count
+from wobdemo.core.wording import count, list_reasons
 from wobdemo.outputs.datasets.formats import FORMATS
 from wobdemo.sessions.chat.syntaxes import SYNTAXES
 
@@ -42,12 +42,7 @@ if TYPE_CHECKING:
 @options.area
 @observing.observe
 @observing.scale
-@click.option(
-    "--page",
-    multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Your own page, if it has moved since the recording.",
-)
+@options.moved_pages
 @click.option(
     "--syntax", type=click.Choice(list(SYNTAXES)), help="How --format chat writes actions."
 )
@@ -66,9 +61,7 @@ if TYPE_CHECKING:
 @click.option("--incomplete", is_flag=True, help="Take incomplete episodes too.")
 @click.option("--force", is_flag=True, help="Replace an earlier export.")
 @options.jobs("The number of local processes.")
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, with shared storage."
-)
+@options.scheduler
 @options.filters
 def command(paths: tuple[str, ...], output: Path, filters: Filters, **export_options: Any) -> None:
     """Write a dataset.
@@ -97,7 +90,6 @@ def command(paths: tuple[str, ...], output: Path, filters: Filters, **export_opt
 
 
 def _print_result(result: ExportResult, with_validation: bool) -> None:
-    from wobdemo.outputs.datasets.dataset import list_reasons
 
     expected = ["train", "validation"] if with_validation else ["train"]
     for split in dict.fromkeys([*expected, *result.episodes]):

@@ -102,7 +102,27 @@ area = click.option(
     default="task",
     help="The task, or Universe's whole screen.",
 )
+moved_pages = click.option(
+    "--page",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Your own page, if it has moved since the recording.",
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, with shared storage."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+
+def recorded_folder(remedy: str) -> Path:
+    """The folder that `record` uses by default, or UsageError if it holds nothing."""
+    folder = default_folder().expanduser()
+    if not folder.is_dir() or not any(folder.iterdir()):
+        raise UsageError(
+            f"No PATH was given, and nothing has been recorded in {folder}."
+            f" Give a PATH, or {remedy}."
+        )
+    return folder
 
 
 def _or_default_folder(
@@ -110,13 +130,7 @@ def _or_default_folder(
 ) -> tuple[str, ...]:
     if given or ctx.resilient_parsing:
         return given
-    folder = default_folder().expanduser()
-    if not folder.is_dir() or not any(folder.iterdir()):
-        raise UsageError(
-            f"No PATH was given, and nothing has been recorded in {folder}."
-            " Give a PATH, or set WOBDEMO_DIR to your folder of recordings."
-        )
-    return (str(folder),)
+    return (str(recorded_folder("set WOBDEMO_DIR to your folder of recordings")),)
 
 
 paths = click.argument(

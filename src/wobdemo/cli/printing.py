@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import click
 
@@ -34,12 +34,3 @@ def out_table(rows: Sequence[Sequence[object]], text_columns: int = 1) -> None:
             for column, (cell, width) in enumerate(zip(row, widths, strict=True))
         ]
         out("  ".join(padded))
-
-
-def offer_page(url: str, no_open: bool, tell: Callable[[str], None] = out) -> None:
-    """Prints a page's address, and opens it in the user's browser."""
-    from wobdemo.api.pages import open_in_browser
-
-    tell(url)
-    if not no_open:
-        open_in_browser(url)

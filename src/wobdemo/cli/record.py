@@ -97,7 +97,9 @@ def _parse_size(_: click.Context, __: click.Parameter, text: str | None) -> tupl
     "--remote", metavar="vnc://HOST:5900+15900", help="Use a runtime that is already running."
 )
 @click.option(
-    "--remote-password", metavar="TEXT", help="That runtime's password.  [default: openai]"
+    "--remote-password",
+    metavar="TEXT",
+    help="That runtime's password.  [default: --password, or openai with --vnc]",
 )
 def command(tasks: tuple[str, ...], output: Path, video: Path | None, **settings: Any) -> None:
     """Record demonstrations.

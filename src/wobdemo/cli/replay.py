@@ -32,12 +32,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="The folder for a mismatch's two frames.",
 )
-@click.option(
-    "--page",
-    multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Your own page, if it has moved since the recording.",
-)
+@options.moved_pages
 @click.option("--watch", is_flag=True, help="Show the replays on a page.")
 @click.option(
     "--speed",

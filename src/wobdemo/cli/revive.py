@@ -10,7 +10,7 @@ import click
 
 from wobdemo.cli import options
 from wobdemo.cli.printing import out, say
-from wobdemo.core.wording import count
+from wobdemo.core.wording import count, list_reasons
 
 if TYPE_CHECKING:
     from wobdemo.sessions.revival.attempt import Revival
@@ -37,9 +37,7 @@ if TYPE_CHECKING:
     help="Give up a file whose search takes longer.",
 )
 @options.jobs("The number of local processes.")
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, with shared storage."
-)
+@options.scheduler
 @options.as_json
 @options.filters
 def command(
@@ -83,7 +81,7 @@ def _print_table(results: list[Revival]) -> None:
     for name, group in groups:
         reasons = Counter(one.reason for one in group if one.reason)
         revived = len(group) - reasons.total()
-        why = ", ".join(f"{number:,} {reason}" for reason, number in reasons.most_common())
+        why = list_reasons(reasons)
         rows.append((name, f"{len(group):,}", f"{revived:,}", f"{revived / len(group):.0%}", why))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *numbers, why in rows:

@@ -11,7 +11,6 @@ import click
 from wobdemo.cli import options
 from wobdemo.cli.printing import out, say
 from wobdemo.core.errors import UsageError
-from wobdemo.core.files import default_folder
 
 if TYPE_CHECKING:
     from wobdemo.storage.filters import Filters
@@ -96,11 +95,6 @@ def command(paths: tuple[str, ...], output: Path, filters: Filters, **settings: 
 
 
 def _default_folder() -> Path:
-    folder = default_folder().expanduser()
-    if not folder.is_dir() or not any(folder.iterdir()):
-        raise UsageError(
-            f"No PATH was given, and nothing has been recorded in {folder}. Give a PATH, or"
-            " --method dqn and --task to learn from reward alone."
-        )
+    folder = options.recorded_folder("--method dqn and --task to learn from reward alone")
     say(f"Reading {folder}.")
     return folder

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from wobdemo.cli import options
-from wobdemo.cli.printing import offer_page, say
+from wobdemo.cli.printing import out, say
 from wobdemo.core.wording import count
 
 if TYPE_CHECKING:
@@ -23,11 +23,14 @@ def command(paths: tuple[str, ...], no_open: bool, port: int, filters: Filters) 
 
     Discarded ones are listed too, so that they can be restored. PATH is as for `wobdemo ls`.
     """
+    from wobdemo.api.pages import open_in_browser
     from wobdemo.api.view import view
 
     def announce(url: str) -> None:
         say("Review on this page. Marks are saved at once. Stop with Ctrl+C.")
-        offer_page(url, no_open)
+        out(url)
+        if not no_open:
+            open_in_browser(url)
 
     discarded = view(paths, announce, filters=filters, port=port)
     say(f"Discarded {count(discarded, 'episode')}.")

@@ -106,6 +106,8 @@ US_KEYBOARD = [
     *((f"{n}{sign}", f"Digit{n}", 48 + n) for n, sign in enumerate(")!@#$%^&*(")),
     *((chr(n).lower() + chr(n), f"Key{chr(n)}", n) for n in range(65, 91)),
 ]  # fmt: skip
+SHIFTED = {pair[0]: pair[1] for pair, _, _ in US_KEYBOARD if len(pair) == 2}
+"""What each character of that keyboard becomes with Shift."""
 
 MODIFIERS = frozenset({SHIFT, CONTROL, META, ALT})
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import io
 from collections.abc import Iterable, Iterator
 
@@ -25,6 +26,10 @@ def encode_each(frames: Iterable[Frame]) -> Iterator[bytes]:
         if frame is not last:
             last, data = frame, encode(frame)
         yield data
+
+
+def data_url(data: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(data).decode()}"
 
 
 def decode(data: bytes) -> Frame:

@@ -34,6 +34,11 @@ class Task:
         return env_id_of(self.name)
 
     @property
+    def can_be_won(self) -> bool:
+        """hover-shape's page never gives a reward."""
+        return not (self.built_in and self.name == "hover-shape")
+
+    @property
     def is_flight(self) -> bool:
         return self.built_in and self.name in FLIGHT_TASKS
 

@@ -11,6 +11,7 @@ import logging
 import os
 import queue
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -19,6 +20,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any, Protocol
 
 from wobdemo.core import extras
+from wobdemo.core.arguments import check_integer
 from wobdemo.core.errors import UsageError, WobdemoError
 
 log = logging.getLogger(__name__)
@@ -30,8 +32,7 @@ _MAX_LOSSES_IN_A_ROW = 3
 
 
 def check_workers(jobs: int, scheduler: str | None) -> None:
-    if jobs < 1:
-        raise UsageError(f"jobs must be 1 or more, not {jobs}.")
+    check_integer("jobs", jobs, 1, sys.maxsize)
     if scheduler and jobs > 1:
         raise UsageError("--jobs is for local cores, and --scheduler for a cluster. Give one.")
 

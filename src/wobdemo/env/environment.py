@@ -14,6 +14,7 @@ from gymnasium import spaces
 
 from wobdemo.core import tasks
 from wobdemo.core.actions import action_limits
+from wobdemo.core.arguments import check_data_mode
 from wobdemo.core.episode_info import EpisodeSetup, outcome_of
 from wobdemo.core.errors import RuntimeLost, UsageError
 from wobdemo.core.observation import Observation as ModelObservation
@@ -86,7 +87,8 @@ class WobEnv(gymnasium.Env[Observation, Any]):
         self._over = self._crashed = False
 
         time_limit_ms = math.ceil(time_limit * 1000) if time_limit else None
-        setup = EpisodeSetup(0, _checked_data_mode(data_mode), time_limit_ms)
+        check_data_mode(data_mode)
+        setup = EpisodeSetup(0, data_mode, time_limit_ms)
         if size:
             (self._task,) = with_size([self._task], size)
         page_size = self._task.size
@@ -113,7 +115,8 @@ class WobEnv(gymnasium.Env[Observation, Any]):
         """
         super().reset(seed=seed)
         if options and "data_mode" in options:
-            self._setup = self._setup._replace(data_mode=_checked_data_mode(options["data_mode"]))
+            check_data_mode(options["data_mode"])
+            self._setup = self._setup._replace(data_mode=options["data_mode"])
         seed = int(self.np_random.integers(1 << 30)) if seed is None else seed
         self._runtime = runtime = self._runtime or BrowserRuntime()
         with self._writing():
@@ -221,9 +224,3 @@ def _observation_space(size: Size, dom: bool, options: ObservationOptions | None
         if options.has_ids:
             parts["elements"] = Tree()
     return spaces.Dict(parts)
-
-
-def _checked_data_mode(data_mode: str) -> str:
-    if data_mode not in ("train", "test"):
-        raise UsageError(f'data_mode must be "train" or "test", not {data_mode!r}.')
-    return data_mode

@@ -1,4 +1,4 @@
-"""What our VNC and rewarder connections share."""
+"""Listening on a port, and reading a socket in exact amounts."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Everything that listens on a port: the recorder page, VNC, the viewer and `serve`."""
+"""Everything that listens on a port: the recorder page, studies, VNC, the viewer and `serve`."""

@@ -39,7 +39,8 @@ class Frontend:
                 check_exposure(vnc.host, vnc.password)
                 vnc_server = VncServer(self._display, *vnc, left_alt_is_cmd=True)
                 servers.callback(vnc_server.close)
-                host = vnc.host.replace("127.0.0.1", "localhost")
+                host = "localhost" if vnc.host == "127.0.0.1" else vnc.host
+                host = f"[{host}]" if ":" in host else host
                 self.vnc_address = f"vnc://{host}:{vnc_server.port}"
             page = RecorderPage(self._display, port)
             servers.callback(page.close)

@@ -11,11 +11,11 @@ from wobdemo.core.episode import Episode
 from wobdemo.core.events import Event
 from wobdemo.core.screen import Frame
 from wobdemo.outputs.video.overlay import Overlay
+from wobdemo.sessions.browsers import lazy_runtime
 from wobdemo.sessions.episode_run import EpisodeRun
 from wobdemo.sessions.live.clients import Command
 from wobdemo.sessions.live.display import LastResult, LiveDisplay
 from wobdemo.sessions.replay.judging import judge
-from wobdemo.sessions.replay.pool import lazy_runtime
 from wobdemo.sessions.replay.rerun import PACED_FPS, Mode
 from wobdemo.sessions.replay.verdict import Verdict
 

@@ -1,1 +1,1 @@
-"""The path from a demonstrator to the disk: a session runs takes by a plan, into a recorder."""
+"""Whatever plays an episode: people, agents, replay and revival, and what records them."""

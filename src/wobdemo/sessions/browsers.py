@@ -1,10 +1,11 @@
-"""The browsers that a worker keeps from one piece of work to the next."""
+"""Browsers that are kept from one piece of work to the next."""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 
@@ -12,6 +13,13 @@ _IDLE_SECONDS = 5
 
 _idle_browsers: dict[BrowserRuntime, threading.Timer] = {}
 _idle_lock = threading.Lock()
+
+
+@contextlib.contextmanager
+def lazy_runtime() -> Iterator[Callable[[], BrowserRuntime]]:
+    """Gives a function that returns a browser. The browser is looked for at the first call."""
+    with contextlib.ExitStack() as stack:
+        yield functools.cache(lambda: stack.enter_context(contextlib.closing(BrowserRuntime())))
 
 
 @contextlib.contextmanager

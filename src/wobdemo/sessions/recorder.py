@@ -81,12 +81,11 @@ class Recorder:
         encoding: Encoding = Encoding.ZLIB,
         *,
         practice: bool = False,
-        revived: bool = False,
         episodes_per_recording: int | None = None,
     ) -> None:
         """A recording that has `episodes_per_recording` is closed, and a new one follows it."""
         self.output, self._episodes_per_recording = output, episodes_per_recording
-        self._labels = Manifest("", source, demonstrator, practice=practice, revived=revived)
+        self._labels = Manifest("", source, demonstrator, practice=practice)
         self._fps, self._encoding = fps, encoding
         self._id = secrets.token_hex(4)
         self._numbers = itertools.count()

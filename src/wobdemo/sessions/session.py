@@ -49,7 +49,7 @@ class Session:
         self.stopping = False
         self._demonstrator, self._recorder = demonstrator, recorder
         self._verification = verification
-        self._deadline = time.monotonic() + (seconds or math.inf)
+        self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._crashes_in_a_row = 0
 
     def stop(self) -> None:

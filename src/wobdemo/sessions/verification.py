@@ -70,9 +70,10 @@ def verifying(plan: Plan) -> Iterator[SessionVerifier]:
 
 
 def verify_now(episodes: Sequence[SavedEpisode]) -> None:
-    """Replays whole recordings in this thread, and sets each episode's `verified`."""
+    """Replays the episodes in this thread, and sets the `verified` of each."""
     by_place = {(str(saved.folder), saved.index): saved for saved in episodes}
-    for verdict in replay_all(iterate({saved.folder for saved in episodes})):
+    stored = iterate({saved.folder for saved in episodes})  # A crash may have added one more.
+    for verdict in replay_all(one for one in stored if (one.path, one.index) in by_place):
         saved = by_place[verdict.episode.path, verdict.episode.index]
         saved.verified = store(verdict).verified
         if saved.verified is False:

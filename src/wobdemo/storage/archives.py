@@ -13,6 +13,7 @@ from wobdemo.storage.source_file import SourceFile
 
 SUFFIXES = (".tgz", ".tar.gz", ".tar", ".zip")
 _UNKNOWN_SIZE = 1 << 62
+_ZIP_STARTS, _GZIP_START = (b"PK\3\4", b"PK\5\6"), b"\x1f\x8b"
 
 
 def members(path: str) -> dict[str, SourceFile]:
@@ -25,9 +26,9 @@ def members(path: str) -> dict[str, SourceFile]:
     found: dict[str, SourceFile] = {}
     try:
         with open(path, "rb") as file:
-            magic, modified_ns = file.read(2), os.fstat(file.fileno()).st_mtime_ns
+            magic, modified_ns = file.read(4), os.fstat(file.fileno()).st_mtime_ns
         # By content, since browsers sometimes unzip a .tar.gz and keep its name.
-        entries = _zip(path) if magic == b"PK" else _tar(path, gzipped=magic == b"\x1f\x8b")
+        entries = _zip(path) if magic in _ZIP_STARTS else _tar(path, magic.startswith(_GZIP_START))
         for member in entries:
             name = posixpath.normpath(member.name.replace("\\", "/")).lstrip("/")
             found[name] = member._replace(name=f"{path}!{name}", modified_ns=modified_ns)

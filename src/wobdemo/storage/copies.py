@@ -52,17 +52,18 @@ def _start_of(recording: FoundRecording) -> bytes:
 def _groups(candidates: list[FoundRecording]) -> Iterable[list[FoundRecording]]:
     """Tells apart recordings that began at the same time, as those of parallel jobs may.
 
-    Ours have an id in their manifest. Those from 2017 have none, so their streams are compared.
+    Ours have an id in their manifest. Those from 2017 have none, and a copy may have lost it, so
+    their streams are compared.
     """
     by_manifest: dict[bytes, list[FoundRecording]] = defaultdict(list)
     by_streams: list[list[FoundRecording]] = []
-    for candidate in candidates:
+    for candidate in sorted(candidates, key=lambda one: layout.MANIFEST not in one.files()):
         files = candidate.files()
         try:
             if layout.MANIFEST in files:
                 by_manifest[files[layout.MANIFEST].read(_CHUNK_BYTES).strip()].append(candidate)
                 continue
-            for group in by_streams:
+            for group in [*by_manifest.values(), *by_streams]:
                 if all(_agree(files[name], group[0].file(name)) for name in layout.STREAMS):
                     group.append(candidate)
                     break

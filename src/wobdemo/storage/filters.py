@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import fnmatch
 import functools
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import get_args
 
 from wobdemo.core import task_names, tasks
+from wobdemo.core.arguments import check_number, checked_choices
 from wobdemo.core.episode import Episode
+from wobdemo.core.episode_info import Outcome
 from wobdemo.core.errors import UsageError
 
 
@@ -38,6 +42,24 @@ class Filters:
     data_mode: str | None = None
     verified: tuple[bool | None, ...] = ()
     max_lag: float | None = None
+
+    @classmethod
+    def checked(
+        cls,
+        outcome: str | Iterable[str] | None,
+        verified: bool | Iterable[bool | None] | None,
+        min_reward: float | None,
+        tasks: tuple[str, ...] = (),
+    ) -> Filters:
+        """From the arguments of `export` and `train`, or UsageError."""
+        if min_reward is not None:
+            check_number("min_reward", min_reward, -math.inf, math.inf)
+        return cls(
+            tasks=tasks,
+            outcomes=checked_choices("outcome", outcome, get_args(Outcome)),
+            verified=checked_choices("verified", verified, (True, False, None)),
+            min_reward=min_reward,
+        )
 
     def apply(self, episodes: Iterable[Episode]) -> Iterator[Episode]:
         """Yields the episodes that pass. It raises what `checking_tasks` raises."""

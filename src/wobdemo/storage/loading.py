@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import itertools
 import logging
-import os
 from collections.abc import Generator, Iterable, Iterator
 
+from wobdemo.core.arguments import StrPath, check_choice
 from wobdemo.core.episode import Episode
-from wobdemo.core.errors import UsageError, WobdemoError, warn
+from wobdemo.core.errors import WobdemoError, warn
 from wobdemo.core.screen import Area
 from wobdemo.core.wording import count
 from wobdemo.storage.copies import find_copies, merge_copies
@@ -18,8 +18,6 @@ from wobdemo.storage.listing import Listing, read_listing
 from wobdemo.storage.marks import UserMarks
 
 log = logging.getLogger(__name__)
-
-StrPath = str | os.PathLike[str]
 
 
 def load(path: StrPath, area: Area = "task") -> list[Episode]:
@@ -53,8 +51,7 @@ def iterate(
         cached: Whether to take unchanged recordings from the catalogue. That is much faster, but
             misses damage that the file system does not know of, so it is for listing only.
     """
-    if area not in ("task", "screen"):
-        raise UsageError(f'area must be "task" or "screen", not {area!r}.')
+    check_choice("area", area, ("task", "screen"))
     # A failure is raised if it is all there is. Beside anything else, it is a warning.
     held_back: WobdemoError | None = None
     for number, result in enumerate(_read_all(paths, area, may_be_empty, cached)):

@@ -88,15 +88,12 @@ def test_the_ready_screen_explains_and_keys_alone_work_the_page(page_server, new
         page.keyboard.press(key)
     assert next_command(display) == "finish"
 
-    rules = "<i>One</i>\r\n\r\nTwo"
-    display.publish(phase="waiting", rules=rules, buttons=("pause",), progress_label="Practice")
+    display.publish(phase="waiting", buttons=("pause",), progress_label="Practice")
     person.wait_for_phase("waiting")
-    assert page.locator("#rules li").all_inner_texts() == ["<i>One</i>", "Two"]
+    assert page.locator("#rules li").all_inner_texts()[-1].startswith("Pause stops")
     assert page.inner_text("#progress-label") == "Practice"
     assert page.is_hidden("#finish")
     assert page.is_hidden("#discard")
-    display.publish(leave_to="elsewhere")
-    page.wait_for_url("**/elsewhere")
 
 
 def test_the_page_comes_back_in_place_of_its_old_connection(page_server, new_page):

@@ -147,7 +147,7 @@ def test_a_crash_a_reload_and_a_second_tab_disturb_nobody_else(background, tmp_p
                 browsers = browser_processes(worker.pid)
                 worker.kill()
                 second_tab.wait_until(lambda: second_tab.closed)
-                assert not second_tab.state["leave_to"]  # The page connects again.
+                assert not second_tab.state.get("leave_to")  # The page connects again.
         with sit_down(study.links["bob"]) as bob:
             bob.wait_for(done=3)
             succeed(bob)

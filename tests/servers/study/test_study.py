@@ -7,6 +7,7 @@ import sqlite3
 import stat
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -192,6 +193,28 @@ def test_recordings_that_were_moved_away_count_until_a_rebuild(tmp_path, caplog)
     assert status_of(path, "ann", rebuild=True).credited == 1
 
 
+def test_a_rebuild_leaves_no_unreadable_success_waiting_for_ever(tmp_path):
+    path = write_study(tmp_path, successes_per_person=9)
+    (episode,) = work(path, "ann", [1])
+    assert status_of(path, "ann").credited == 1
+    for file in Path(episode.path).iterdir():
+        file.unlink()
+    with engine(path, rebuild=True) as study:
+        assert [row.queued for row in study._database.episodes("kind = 'success'")] == [True]
+
+
+def test_a_withdrawal_keeps_earlier_discards_unpaid_and_names_what_was_moved(tmp_path, caplog):
+    path = write_study(tmp_path, successes_per_person=9)
+    (discarded, _), (moved,) = work(path, "ann", [1, 1]), work(path, "ann", [1])
+    discarded.mark(discarded=True)
+    assert status_of(path, "ann").credited == 2
+    shutil.move(moved.path, tmp_path / "archive")
+    with engine(path) as study:
+        asyncio.run(study.withdraw(moved.demonstrator))
+    assert f"cannot be marked as withdrawn, such as {moved.path}" in caplog.text
+    assert status_of(path, "ann").credited == 2
+
+
 def test_withdrawing_also_takes_what_a_killed_worker_left(tmp_path):
     path = write_study(tmp_path)
     (ann, *_), (bob,) = work(path, "ann", [1, 1]), work(path, "bob", [1])
@@ -215,6 +238,7 @@ def test_the_figures(tmp_path, monkeypatch):
     work(path, "ann", [1], lag_ms=30, verified=False)
     work(path, "ann", [1], lag_ms=80)
     work(path, "bob", [1, 1])
+    work(path, "bob", [-1], verified=False)
     with engine(path) as study:
         ann, bob, cat = asyncio.run(study.overview()).people
         history = asyncio.run(study.history())
@@ -258,8 +282,9 @@ def test_links_start_with_the_public_address(tmp_path):
     assert list_links(path, url="https://lab.example/a")[1].url.startswith(
         "https://lab.example/a/p/"
     )
-    with pytest.raises(WobdemoError, match="--url must look like"):
-        wobdemo.api.collect.collect(path, url="lab.example/a")
+    for url in "lab.example/a", "https://[abc]/", "https://lab.example:99999/":
+        with pytest.raises(WobdemoError, match="--url must look like"):
+            wobdemo.api.collect.collect(path, url=url)
 
 
 @pytest.mark.parametrize(
@@ -275,5 +300,13 @@ def test_a_newer_or_foreign_database_is_left_alone(tmp_path, statement, words):
         list_links(path)
     assert file.read_bytes() == before
     file.write_text("This is no database, though it is long enough to be taken for one. " * 9)
+    with pytest.raises(WobdemoError, match="Restore it from a backup"):
+        list_links(path)
+
+
+def test_a_database_that_is_damaged_past_its_header_gets_a_message(tmp_path):
+    list_links(path := write_study(tmp_path))
+    stored = (file := tmp_path / "study-data/study.sqlite").read_bytes()
+    file.write_bytes(stored[:4096].ljust(len(stored), b"x"))
     with pytest.raises(WobdemoError, match="Restore it from a backup"):
         list_links(path)

@@ -108,6 +108,15 @@ def test_a_demonstration_that_was_tampered_with_does_not_come_back(known, tmp_pa
     assert not list((tmp_path / "revived").glob("wob.mini.*"))
 
 
+def test_a_file_whose_clock_jumped_is_not_played_for_hours(known, tmp_path):
+    _, real = known["enter-text"]
+    first, *later = real["states"]
+    states = [first, *({**state, "time": state["time"] + 3_600_000} for state in later)]
+    write_json(tmp_path / "corpus", "slow", {**real, "states": states})
+    (result,) = wobdemo.revive(tmp_path / "corpus", tmp_path / "revived")
+    assert (result.reason, "its clock jumped" in result.detail) == ("unreadable", True)
+
+
 def test_each_file_gets_its_reason_and_a_second_run_tries_only_what_may_pass(known, tmp_path):
     corpus, output, (_, real) = tmp_path / "corpus", tmp_path / "revived", known["enter-text"]
     write_json(corpus, "a", real)

@@ -120,3 +120,10 @@ def action_of(gesture: Gesture) -> dict[str, Any]:
 def target_of(gesture: Gesture | None) -> dict[str, Any] | None:
     """The gesture's target, as plain values."""
     return dict(vars(gesture.target)) if gesture and gesture.target else None
+
+
+def points_of(gesture: Gesture) -> list[Point]:
+    """Where the gesture begins and ends. There is no point for keys."""
+    if gesture.x is None or gesture.y is None:
+        return []
+    return [(gesture.x, gesture.y), *gesture.path[-1:]]

@@ -6,7 +6,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from wobdemo.core import extras
@@ -14,7 +14,7 @@ from wobdemo.core.episode import Episode
 from wobdemo.core.errors import WobdemoError, cause_of, warn
 from wobdemo.core.files import remove, staged
 from wobdemo.core.progress import progress_bar
-from wobdemo.core.wording import count
+from wobdemo.core.wording import count, list_reasons
 from wobdemo.core.workers import workers
 from wobdemo.outputs.datasets import card
 from wobdemo.outputs.datasets.formats import FORMATS, format_class
@@ -57,11 +57,6 @@ def write_dataset(
             f"{output}: cannot be written: {cause_of(error)}. Check the folder and its free space."
         ) from None
     return shards
-
-
-def list_reasons(left_out: Mapping[str, int]) -> str:
-    """Such as "3 failed, 1 discarded"."""
-    return ", ".join(f"{number} {reason}" for reason, number in Counter(left_out).most_common())
 
 
 def _write_shards(

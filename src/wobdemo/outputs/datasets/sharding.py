@@ -21,8 +21,8 @@ from wobdemo.core.files import staged
 from wobdemo.outputs.datasets.rows import Row
 from wobdemo.outputs.datasets.shards import Shard
 from wobdemo.outputs.datasets.splits import split_of
+from wobdemo.sessions.browsers import lazy_runtime
 from wobdemo.sessions.observing.stored import LeftOut, with_observer
-from wobdemo.sessions.replay.pool import lazy_runtime
 
 if TYPE_CHECKING:
     from wobdemo.outputs.datasets.formats.base import DatasetFormat

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -71,7 +70,7 @@ def _failures(tally: Tally) -> Iterator[_Failure]:
         time, press = _last_press(episode)
         replies = episode.replies()
         for frame in episode.frames_at([time]):  # There is none after damage.
-            picture = "data:image/png;base64," + base64.b64encode(png.encode(frame)).decode()
+            picture = png.data_url(png.encode(frame))
             yield _Failure(
                 episode, ending_of(episode), picture, press, replies[-1] if replies else None
             )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wobdemo.core.wording import count
+from wobdemo.core.wording import count, list_reasons
 from wobdemo.sessions.evaluation import suites
 from wobdemo.sessions.evaluation.comparison import Comparison
 from wobdemo.sessions.evaluation.scores import (
@@ -54,8 +54,7 @@ def summary(score: Score) -> list[str]:
             " missing, so this is not the people's own rate."
         )
     if score.left_out:
-        parts = [f"{number:,} {reason}" for reason, number in score.left_out.most_common()]
-        lines.append(f"Left out: {', '.join(parts)}.")
+        lines.append(f"Left out: {list_reasons(score.left_out)}.")
     if score.replies:
         tokens = f", {score.input_tokens:,} tokens in and {score.output_tokens:,} out"
         lines.append(

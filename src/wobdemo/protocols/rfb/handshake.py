@@ -90,7 +90,7 @@ def handshake_to_record(init: ServerInit) -> tuple[list[bytes], list[bytes]]:
 
 def accept_viewer(read: Read, write: Write, password: str, init: ServerInit) -> None:
     """The server's side. It always asks for a password, which macOS and Universe require."""
-    import secrets
+    import secrets  # It is slow to import, and readers of recordings do not need it.
 
     write(version_line(8))
     minor = read_version(read)

@@ -33,7 +33,7 @@ def provide_image(client: DockerClient, image: str) -> None:
         if total and time.monotonic() - logged_at > _SECONDS_BETWEEN_LINES:
             logged_at = time.monotonic()
             phase = ", unpacking" if done == total else ""
-            log.info("  %.0f total %.0f MB%s", done / 1e6, total / 1e6, phase)
+            log.info("  %.0f of %.0f MB%s", done / 1e6, total / 1e6, phase)
 
     pull(client, image, log_progress)
 
@@ -47,7 +47,7 @@ def has_image(client: DockerClient, image: str) -> bool:
 
 
 def pull(client: DockerClient, image: str, on_progress: Callable[[int, int], object]) -> None:
-    """`on_progress` gets the bytes downloaded, and the total total the layers known so far."""
+    """`on_progress` gets the bytes downloaded, and the total of the layers known so far."""
     layers: dict[str, tuple[int, int]] = {}
     for update in _stream(client, image):
         if "error" in update:
@@ -88,5 +88,5 @@ def _explain(image: str, detail: str, verb: str) -> WobdemoError:
     elif re.search("manifest.* (unknown|not found)|: not found|does not exist|denied", detail):
         cause = f"There is no image {image}, here or in its registry ({detail}). Check its name."
     else:
-        cause = f"The pull total {image} {verb}: {detail}. Check the network, and try again."
+        cause = f"The pull of {image} {verb}: {detail}. Check the network, and try again."
     return WobdemoError(f"{cause} {OTHER_WAYS}")

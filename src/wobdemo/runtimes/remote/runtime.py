@@ -210,9 +210,8 @@ class RemoteRuntime:
             try:
                 arrival = self._rewarder.receive(wait)
             except EOFError:
-                self._tracker.end_without_reward(
-                    force=True
-                )  # An end that got through still counts.
+                # An end that got through still counts.
+                self._tracker.end_without_reward(force=True)
                 if done():
                     return True
                 raise
@@ -242,9 +241,8 @@ class RemoteRuntime:
             yield
         except (OSError, EOFError, ProtocolError) as error:
             with contextlib.suppress(OSError, EOFError, ProtocolError):
-                self._receive_until(
-                    bool, 0
-                )  # The reward may have come just before the picture was lost.
+                # The reward may have come just before the picture was lost.
+                self._receive_until(lambda: False, 0)
             raise RuntimeLost(
                 f"The connection to {self.address} is lost: {_cause(error)}. Finished episodes are"
                 " saved; restart the runtime to record more."

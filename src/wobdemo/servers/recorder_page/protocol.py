@@ -52,7 +52,7 @@ _TICK_MS = 100
 _COMMANDS = ("start", "pause", "hide", "finish", "discard", "restore")
 _STATUS_FIELDS = (
     "phase", "task", "instruction", "time_limit_ms", "done", "goal", "progress_label", "notice",
-    "rules", "buttons", "replaying", "leave_to",
+    "buttons", "replaying",
 )  # fmt: skip
 _UNREADABLE = ValueError, KeyError, TypeError, OverflowError, RecursionError
 

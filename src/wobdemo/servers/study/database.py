@@ -176,6 +176,9 @@ class Database:
                 f" {SCHEMA_VERSION}. Run the study with the newer wobdemo that wrote it."
             )
         if version == SCHEMA_VERSION:
+            (finding,) = self.read("PRAGMA quick_check(1)").fetchone()
+            if finding != "ok":
+                raise _not_ours(self.path, finding.splitlines()[-1])
             return
         if self.read("SELECT 1 FROM sqlite_master").fetchone():
             raise _not_ours(self.path, "it has other tables")

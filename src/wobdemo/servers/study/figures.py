@@ -17,6 +17,7 @@ from wobdemo.servers.study.database import Participant
 from wobdemo.servers.study.progress import Progress, Stage
 
 HISTORY_POINTS = 200
+_SLOW_SECONDS = 0.05
 _REST_FACTOR = 20
 """A query that took a second is not run again for this many seconds."""
 
@@ -34,7 +35,6 @@ class TaskFigures:
     wanted: int
     credited: int
     """Verified successes."""
-    pending: int
     episodes: int
 
 
@@ -88,7 +88,6 @@ class Timings(NamedTuple):
     median_seconds: float | None = None
     active_seconds: float = 0
     lag_seconds: float | None = None
-    failed_verifications: int = 0
 
 
 def of_person(
@@ -112,6 +111,7 @@ def of_person(
         credited=tally.credited(),
         goal=progress.goal(person),
         success_rate=1 - tally.count("failure") / episodes if episodes else None,
+        failed_verifications=tally.count("rejected"),
         unverifiable=tally.count("unverifiable"),
         **timings._asdict(),
     )
@@ -130,7 +130,8 @@ class SlowFigures(Generic[_Result]):
         async with self._lock:
             if time.monotonic() >= self._fresh_until:
                 self._result, seconds = await asyncio.to_thread(self._run)
-                self._fresh_until = time.monotonic() + _REST_FACTOR * seconds * (seconds > 0.05)
+                if seconds > _SLOW_SECONDS:
+                    self._fresh_until = time.monotonic() + _REST_FACTOR * seconds
             return self._result
 
     def _run(self) -> tuple[_Result, float]:
@@ -141,15 +142,14 @@ class SlowFigures(Generic[_Result]):
 
 def query_timings(connection: sqlite3.Connection) -> dict[str, Timings]:
     """SQLite does the work, since Python's would hold up people's input."""
-    sums = "total(seconds), total(verdict = 'mismatch')"
     own = "FROM episodes WHERE recording GLOB ?"
     timings = {}
     for (person,) in connection.execute("SELECT pseudonym FROM people").fetchall():
-        active, failed = connection.execute(f"SELECT {sums} {own}", [f"{person}/*"]).fetchone()
+        (active,) = connection.execute(f"SELECT total(seconds) {own}", [f"{person}/*"]).fetchone()
         seconds, lag = (
             _median(connection, column, own, f"{person}/*") for column in ("seconds", "lag")
         )
-        timings[person] = Timings(seconds, active, lag, int(failed))
+        timings[person] = Timings(seconds, active, lag)
     return timings
 
 

@@ -15,6 +15,7 @@ Stage = Literal[
     "consent", "declined", "instructions", "practice", "tasks", "verifying", "complete",
     "failed_practice", "closed", "blocked", "withdrawn",
 ]  # fmt: skip
+AT_WORK = ("practice", "tasks")
 
 SET_ASIDE_AFTER = 5
 """After this many misses in a row, a person gets a task only if every other is worse."""
@@ -156,9 +157,8 @@ class Progress:
 
         def rank(task: Task) -> tuple[int, bool, float, float]:
             name = task.name
-            filled = (self.study.count("verified", "pending", task=name) + others[name]) / wanted[
-                task
-            ]
+            coming = self.study.count("verified", "pending", task=name) + others[name]
+            filled = coming / wanted[task]
             return (
                 misses[name] // SET_ASIDE_AFTER,
                 filled >= 1,

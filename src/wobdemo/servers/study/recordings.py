@@ -25,6 +25,7 @@ from wobdemo.storage.loading import iterate
 
 log = logging.getLogger(__name__)
 
+_REPLAYED = ("success", "failure", "discarded")
 _VERDICTS: dict[bool | None, Verdict] = {True: "match", False: "mismatch"}
 
 
@@ -54,7 +55,7 @@ def kind_of(complete: bool, success: bool, practice: bool, discarded: bool = Fal
 
 def is_replayed(kind: Kind) -> bool:
     """Practice is never exported, so no time is spent on it."""
-    return kind in ("success", "failure", "discarded")
+    return kind in _REPLAYED
 
 
 class Recordings:
@@ -111,9 +112,11 @@ class Recordings:
         self._store_sizes((one.recording, one.sizes) for one in readings if one.episodes)
 
     def row_for(self, person: Participant, recording: str, episode: Episode) -> EpisodeRow:
-        """Someone who withdraws is still paid, so their episodes do not count as discarded."""
+        """A withdrawal discards every episode. What counted before is still paid for."""
         earlier = self._database.episode((recording, episode.index))
-        discarded = episode.discarded and not person.withdrawn_at
+        discarded = episode.discarded
+        if person.withdrawn_at:
+            discarded = earlier is not None and earlier.kind == "discarded"
         kind = kind_of(episode.complete, episode.outcome == "success", episode.practice, discarded)
         verdict = _VERDICTS.get(episode.verified, earlier.verdict if earlier else None)
         return EpisodeRow(
@@ -178,7 +181,7 @@ def check_for_missing(root: Path, database: Database, rebuild: bool) -> None:
         with database.transaction() as connection:
             connection.executemany("DELETE FROM episodes WHERE recording = ?", missing)
             connection.execute("DELETE FROM recordings")
-            connection.execute("UPDATE episodes SET verdict = NULL")
+            connection.execute(f"UPDATE episodes SET verdict = NULL, queued = kind IN {_REPLAYED}")
     elif missing:
         log.warning(
             "%s lacks %s, such as %s. Their episodes still count. To count only what is there,"

@@ -231,7 +231,7 @@ def _look_up_tasks(settings: Settings, folder: Path, mistakes: list[str]) -> Des
             except (UsageError, OSError) as error:
                 mistakes.append(f"{key}: {error}")
                 continue
-            winnable = [t for t in named if not (t.built_in and t.name == "hover-shape")]
+            winnable = [task for task in named if task.can_be_won]
             if not winnable:
                 mistakes.append(f"{key}: hover-shape never gives a reward. Leave it out.")
             elif winnable != named and key == "tasks":

@@ -17,11 +17,12 @@ from pathlib import Path
 
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import WobdemoError
+from wobdemo.core.wording import count
 from wobdemo.servers.study import figures
 from wobdemo.servers.study.database import Database, Participant
 from wobdemo.servers.study.disk import DiskWatch
 from wobdemo.servers.study.folder import DataFolder
-from wobdemo.servers.study.progress import Progress, Stage
+from wobdemo.servers.study.progress import AT_WORK, Progress, Stage
 from wobdemo.servers.study.recordings import Recordings, check_for_missing
 from wobdemo.servers.study.roster import Roster
 from wobdemo.servers.study.settings import Design
@@ -213,7 +214,7 @@ class Study:
             Refused: If the person has no work to do, has to queue, or the study is paused.
         """
         status = self.ask_for_place(person)
-        if status.paused or status.stage not in ("practice", "tasks") or not status.has_place:
+        if status.paused or status.stage not in AT_WORK or not status.has_place:
             raise Refused(status.paused or "There is no task for you just now.")
         page = PageRelay(send, on_end)
         self._workroom.connect(person, page)
@@ -256,18 +257,17 @@ class Study:
             self._note_change(person)
 
     async def overview(self) -> figures.Overview:
-        timings, tally, places = (
-            await self._timings.get(),
-            self._progress.study,
-            self._workroom.places,
-        )
+        timings = await self._timings.get()
+        tally, places = self._progress.study, self._workroom.places
         tasks = [
             figures.TaskFigures(
-                task.name, wanted, tally.count("verified", task=task.name),
-                tally.count("pending", task=task.name), tally.attempts(task.name),
+                task.name,
+                wanted,
+                tally.count("verified", task=task.name),
+                tally.attempts(task.name),
             )
             for task, wanted in self._wanted.items()
-        ]  # fmt: skip
+        ]
         people = [
             figures.of_person(
                 person, self._progress, self._workroom.is_connected(person),
@@ -359,6 +359,12 @@ class Study:
         self._workroom.dismiss(person)
         await self._workroom.wait_until_gone(person)
         known = self._recordings.known_episodes(person.pseudonym)
+        moved = sorted({name for name, _ in known if not (self._recordings.root / name).is_dir()})
+        if moved:
+            log.warning(
+                "%s of %s cannot be marked as withdrawn, such as %s. Delete what you moved away.",
+                count(len(moved), "recording"), person.pseudonym, self._recordings.root / moved[0],
+            )  # fmt: skip
         self._withdrawing.add(person)
         with self._disk.watching():
             await asyncio.to_thread(self._recordings.withdraw, person.pseudonym, known)

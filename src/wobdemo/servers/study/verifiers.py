@@ -85,7 +85,7 @@ class Verifiers:
             if now - since >= _PATIENCE_SECONDS:
                 self._fill_from(self._prompt, "kind = 'success' AND person = ?", person)
         self._fill_from(self._background, "kind = 'success' ORDER BY ended_at")
-        self._fill_from(self._background, "kind < 'success'")
+        self._fill_from(self._background, "kind IN ('discarded', 'failure')")
 
     def verdicts(self, disk_is_full: bool) -> Iterator[tuple[EpisodeRow, Verdict]]:
         """The verdicts that have come in. A full disk explains a lack of one, so it is no try."""

@@ -97,6 +97,7 @@ class Visit:
         """The task of the running episode, unless that is practice."""
         self.recordings: set[str] = set()
         self._process: asyncio.subprocess.Process | None = None
+        # Over this socket, the worker is passed the descriptor of each page's connection.
         self._door, self._workers_door = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._door.setblocking(False)
 

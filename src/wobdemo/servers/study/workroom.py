@@ -12,7 +12,7 @@ from wobdemo.servers.study.database import Database, EpisodeRow, Participant
 from wobdemo.servers.study.disk import DiskWatch
 from wobdemo.servers.study.messages import Answer, Assignment, Ready, Saved, Standing, TaskName
 from wobdemo.servers.study.places import Places
-from wobdemo.servers.study.progress import Progress
+from wobdemo.servers.study.progress import AT_WORK, Progress
 from wobdemo.servers.study.recordings import Recordings, is_replayed, kind_of
 from wobdemo.servers.study.seeds import take_seed
 from wobdemo.servers.study.settings import Settings
@@ -54,7 +54,7 @@ class Workroom:
         return person in self._visits and self._visits[person].is_connected
 
     def ask_for_place(self, person: Participant) -> None:
-        if self._progress.stage(person) in ("practice", "tasks"):
+        if self._progress.stage(person) in AT_WORK:
             self.idle.discard(person)
             self.places.ask(person.pseudonym)
 
@@ -89,7 +89,7 @@ class Workroom:
             self._visits[person].tell(self._standing(person))
         if stage == "verifying":  # They keep their place for a while, in case a replay fails.
             self._finished.add(person)
-        elif stage not in ("practice", "tasks"):
+        elif stage not in AT_WORK:
             self.places.release(person.pseudonym)
 
     def take_finished(self) -> set[Participant]:

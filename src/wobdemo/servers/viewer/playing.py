@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 from typing import Any
 
 from wobdemo.core import png
@@ -42,9 +41,7 @@ def frames(episode: Episode, first: int) -> list[str | None]:
     listed: list[str | None] = []
     last = None
     for data in png.encode_each(episode.frames_at(time / 1000 for time in times)):
-        listed.append(
-            None if data is last else f"data:image/png;base64,{base64.b64encode(data).decode()}"
-        )
+        listed.append(None if data is last else png.data_url(data))
         last = data
     return listed
 

@@ -47,7 +47,8 @@ def guard(
 
     A server on loopback answers only to local names, and to that of `public_url`, so that no other
     site can reach it by pointing a name of its own at 127.0.0.1. A server that others are meant to
-    reach cannot know its names unless `public_url` is given, and then it is as strict.
+    reach cannot know its names unless `public_url` is given, and then it is as strict. The same
+    holds behind a trusted proxy.
     """
     names: set[str | None] | None = None
     if public_url:

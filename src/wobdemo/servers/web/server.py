@@ -87,7 +87,6 @@ class WebServer:
 
     Attributes:
         address: Where a browser finds the app's root. It ends in a slash.
-        loop: The event loop in which the handlers run.
     """
 
     def __init__(
@@ -115,11 +114,11 @@ class WebServer:
 
         self._thread = threading.Thread(target=asyncio.run, args=[serve()], name="web", daemon=True)
         self._thread.start()
-        self.address, self.loop = started.result()
+        self.address, self._loop = started.result()
 
     def close(self) -> None:
         if self._thread.is_alive():
-            self.loop.call_soon_threadsafe(self._closing.set)
+            self._loop.call_soon_threadsafe(self._closing.set)
             self._thread.join()
 
 

@@ -73,20 +73,18 @@ class Host:
         start = self._runtime.begin(task, setup)
         assert start, "Only a remote runtime can be unready."
         run = self._run = EpisodeRun(self._runtime, task, start)
-        result = None
         try:
             episode = LiveEpisode(self._display, run, unattended=True)
             episode.show()
             for client in self._rewarder_clients():
                 self._describe_episode(client)
             episode.play(lambda: self._stopping or self._reset_requested, self._handle_command)
-            result = run.result
+            if run.result and not self._reset_requested:
+                self._announce_result(run, run.result)
         except RuntimeLost as error:
             log.warning("%s A new one is being started.", error)
             body = {"reward": 0.0, "done": True, "info": {}, EXTRA: {"lost": True}}
             self._broadcast("v0.env.reward", body)
-        if result and not self._reset_requested:
-            self._announce_result(run, result)
         self._run, self._gap_ends_at = None, time.monotonic() + _GAP_SECONDS
         self._display.publish(phase="between", frame=None, controller=None)
         if not self._reset_requested:

@@ -16,7 +16,7 @@ from websockets.sync.server import ServerConnection
 
 from wobdemo.protocols import rewarder, sockets
 from wobdemo.protocols.rewarder import Message
-from wobdemo.servers.websocket import WebSocketServer
+from wobdemo.servers.world_of_bits.websocket import WebSocketServer
 from wobdemo.sessions.live.clients import Client, Command
 from wobdemo.sessions.live.display import LiveDisplay
 

@@ -28,8 +28,6 @@ class ChatAgent(Agent):
     waits_on_a_server = True
 
     def __init__(self, model: str, options: AgentOptions) -> None:
-        if not model:
-            raise UsageError("--agent chat: lacks the model's name. Give chat:MODEL.")
         self.name = f"chat:{model}"
         self.max_steps = options.max_steps or DEFAULT_MAX_STEPS
         self._settings = _prompt_settings(options)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from wobdemo.core.events import KeyEvent
 from wobdemo.core.gestures.action import Point
-from wobdemo.core.gestures.gesture import Gesture
+from wobdemo.core.gestures.gesture import Gesture, points_of
 from wobdemo.core.observation import Observation, PageElement
 from wobdemo.sessions.chat.actions import (
     Action,
@@ -43,13 +43,6 @@ def join_repeated_keys(gestures: Sequence[Gesture]) -> list[Gesture]:
         else:
             joined.append(gesture)
     return joined
-
-
-def points_of(gesture: Gesture) -> list[Point]:
-    """Where the gesture begins and ends. There is no point for keys."""
-    if gesture.x is None or gesture.y is None:
-        return []
-    return [(gesture.x, gesture.y), *gesture.path[-1:]]
 
 
 def replies_for(gesture: Gesture, page: Observation | None, exact: bool) -> list[list[Action]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import functools
 import json
 import os
@@ -11,6 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
+from wobdemo.core import png
 from wobdemo.core.errors import UsageError, WobdemoError, cause_of
 from wobdemo.sessions.chat.prompt import Message
 from wobdemo.sessions.chat.syntaxes.qwen import print_tool_call
@@ -23,17 +23,16 @@ _OPENAI_URL = "https://api.openai.com/v1"
 _RETRIES, _RETRIES_OF_THE_FIRST_REQUEST = 5, 2
 _SHORTEST_SECRET = 8
 """A shorter key is a stand-in such as "x", and hiding it would garble the replies."""
-_PASSING_STATUSES = (408, 409, 429)
+_TEMPORARY_STATUSES = (408, 409, 429)
 _NO_PICTURES = re.compile(
     r"(image|vision|multi-?modal).{0,60}(not supported|unsupported|only supported)"
     r"|(not support|n't support|unsupported|not a).{0,40}(image|vision|multi-?modal)|mmproj",
     re.IGNORECASE,
 )
-_NO_CREDIT = re.compile("insufficient_quota")
 
 
 class EndpointDown(Exception):
-    """The endpoint kept failing, in a way that may pass. The message is written for the user."""
+    """The endpoint kept failing, perhaps only for now. The message is written for the user."""
 
 
 class Answer(NamedTuple):
@@ -102,7 +101,7 @@ class Endpoint:
 
     def _refusal(self, status: int, said: str) -> Exception:
         answered = f"{self._address} answered {status}: {_quoted(said)}."
-        if _may_pass(status, said):
+        if _is_temporary(status, said):
             return EndpointDown(answered)
         if status == 401:  # Its words are left out, since they often hold a part of the key.
             problem = "refused the key" if _key() else "needs a key"
@@ -150,7 +149,7 @@ def _address_to_show(url: str) -> str:
 def _as_json(message: Message) -> dict[str, Any]:
     if not message.pictures:
         return {"role": message.role, "content": message.text}
-    urls = [f"data:image/png;base64,{base64.b64encode(one).decode()}" for one in message.pictures]
+    urls = map(png.data_url, message.pictures)
     pictures = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
     return {"role": message.role, "content": [*pictures, {"type": "text", "text": message.text}]}
 
@@ -182,16 +181,16 @@ def _decoded(arguments: Any) -> Any:
         return arguments
 
 
-def _may_pass(status: int, said: str) -> bool:
+def _is_temporary(status: int, said: str) -> bool:
     """llama.cpp answers 500 when its model takes no pictures, and OpenAI 429 when credit is out."""
-    is_retried = status in _PASSING_STATUSES or (status >= 500 and status != 501)
-    return is_retried and not _NO_PICTURES.search(said) and not _NO_CREDIT.search(said)
+    is_retried = status in _TEMPORARY_STATUSES or (status >= 500 and status != 501)
+    return is_retried and not _NO_PICTURES.search(said) and "insufficient_quota" not in said
 
 
 def _forbid_futile_retries(response: Any) -> None:
     if response.status_code >= 400:
         response.read()
-        if not _may_pass(response.status_code, response.text):
+        if not _is_temporary(response.status_code, response.text):
             response.headers["x-should-retry"] = "false"
 
 

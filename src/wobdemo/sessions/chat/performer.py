@@ -38,7 +38,6 @@ _DRAG_STEP_PIXELS, _MAX_DRAG_STEPS = 4, 30
 _MAX_NOTCHES = 100
 _MAX_SCROLLS_TO_REVEAL = 8
 _ACTIVATED_BY_A_CLICK = ("a", "button", "input_checkbox", "input_radio", "input_submit", "select")
-_SHIFTED = {pair[0]: pair[1] for pair, _, _ in keys.US_KEYBOARD if len(pair) == 2}
 
 Elements = Mapping[int, PageElement]
 
@@ -181,7 +180,7 @@ class Performer:
 
     def _set_key(self, key: str, down: bool) -> None:
         (self._held_keys.add if down else self._held_keys.discard)(key)
-        shifted = _SHIFTED.get(key, key) if "Shift" in self._held_keys else key
+        shifted = keys.SHIFTED.get(key, key) if "Shift" in self._held_keys else key
         self._send(KeyEvent.by_name(shifted, down))
 
     def _press(self, chord: Sequence[str]) -> None:
@@ -241,9 +240,8 @@ class Performer:
             return
         self._move(self._reveal(element.id))
         self._set_button("left", True)
-        if (
-            element.tag in _ACTIVATED_BY_A_CLICK
-        ):  # A press gives focus. A release elsewhere ends it.
+        if element.tag in _ACTIVATED_BY_A_CLICK:
+            # The press gives focus. Releasing elsewhere avoids the click.
             self._pointer = 0, 0
             self._send(PointerEvent(0, 0, self._run.buttons))
         self._set_button("left", False)

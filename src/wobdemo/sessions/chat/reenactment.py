@@ -21,10 +21,10 @@ from typing import Literal, NamedTuple, get_args
 from wobdemo.core.dom import Node
 from wobdemo.core.episode import Episode
 from wobdemo.core.episode_info import outcome_of
-from wobdemo.core.gestures.gesture import Element, Gesture, element_of
+from wobdemo.core.gestures.gesture import Element, Gesture, element_of, points_of
 from wobdemo.core.observation import Observation
 from wobdemo.sessions.chat.actions import Action, Inexpressible, ReplyError, Wait
-from wobdemo.sessions.chat.demonstration import filling, join_repeated_keys, points_of, replies_for
+from wobdemo.sessions.chat.demonstration import filling, join_repeated_keys, replies_for
 from wobdemo.sessions.chat.prompt import Conversation, Message, answer
 from wobdemo.sessions.chat.settings import PromptSettings
 from wobdemo.sessions.chat.turns import SHORTEST_SETTLING_MS, Turns

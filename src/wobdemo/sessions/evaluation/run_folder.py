@@ -16,13 +16,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from wobdemo.core.arguments import StrPath
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import UsageError, WobdemoError, cause_of
 from wobdemo.core.files import staged
 from wobdemo.runtimes.browser.page_files import page_hash
 from wobdemo.sessions.plan import Turn
 from wobdemo.sessions.recorder import check_destination, write_error
-from wobdemo.storage.loading import StrPath, iterate
+from wobdemo.storage.loading import iterate
 
 SETTINGS_FILE = "wobdemo-eval.json"
 _FORMAT = 1
@@ -138,8 +139,8 @@ def _read_settings(folder: Path) -> Settings:
         settings = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
         raise WobdemoError(
-            f"{path}: cannot be read: {cause_of(error)}. Restore it, or remove it to use only"
-            " the recordings."
+            f"{path}: cannot be read: {cause_of(error)}. Restore it. Without it `report` still"
+            " works, but `eval` cannot resume."
         ) from None
     return settings if isinstance(settings, dict) else {}
 

@@ -59,12 +59,8 @@ class DisplayState:
     """What `done` and `goal` count."""
     last: LastResult | None = None
     notice: str = ""
-    rules: str = ""
-    """For the ready screen, one on each line, in place of the page's own."""
     buttons: tuple[str, ...] = ("pause", "discard", "finish")
     """Those that the page has, besides Start. A command from any other is ignored."""
-    leave_to: str | None = None
-    """An address that the page is to go to, relative to its own."""
     replaying: bool = False
     controller: Client | None = None
     """The first client to press a key or a button in this episode. Only its input counts."""

@@ -12,18 +12,17 @@ from typing import TypeVar
 from wobdemo.core.dom import Node
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import RuntimeLost, WobdemoError
-from wobdemo.core.gestures.action import Point
-from wobdemo.core.gestures.gesture import Gesture, without_target_mark
+from wobdemo.core.gestures.gesture import Gesture, points_of, without_target_mark
 from wobdemo.core.observation import Observation, ObservationOptions
 from wobdemo.core.tasks import Task
 from wobdemo.runtimes.browser.own_pages import PageError
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.sessions.episode_run import EpisodeRun
 from wobdemo.sessions.observing.observer import observe
-from wobdemo.sessions.replay.judging import result_fault, why_not_replayable
-from wobdemo.sessions.replay.pages import find_task
+from wobdemo.sessions.replay.judging import result_fault
+from wobdemo.sessions.replay.pages import NotReplayable, task_to_replay
 from wobdemo.sessions.replay.recorded import RecordedEpisode
-from wobdemo.sessions.replay.rerun import PACED_FPS, Rerun, setup_of
+from wobdemo.sessions.replay.rerun import PACED_FPS, Rerun, run_to_end, setup_of
 from wobdemo.sessions.stepper import Stepper
 
 Moment = Gesture | float
@@ -97,17 +96,12 @@ class EpisodeObserver:
 
     @functools.cached_property
     def _task(self) -> Task:
-        episode = self._episode
-        if cause := why_not_replayable(episode):
-            raise LeftOut(NOT_REPLAYABLE, cause)
-        if episode.size != episode.start.size:
+        try:
+            task = task_to_replay(self._episode, self._pages)
+        except NotReplayable as reason:
+            raise LeftOut(NOT_REPLAYABLE, str(reason)) from None
+        if self._episode.size != self._episode.start.size:
             raise LeftOut(NOT_REPLAYABLE, 'it shows the whole screen; load it with area="task"')
-        task = find_task(episode, self._pages)
-        if task is None and episode.start.page is None:
-            raise LeftOut(NOT_REPLAYABLE, "the installed miniwob lacks its task")
-        if task is None:
-            cause = f"its page {episode.start.page} is missing; name a copy with --page"
-            raise LeftOut(NOT_REPLAYABLE, cause)
         return task
 
     def _stored(self, moments: Sequence[Moment]) -> Iterator[Observation]:
@@ -139,11 +133,10 @@ class EpisodeObserver:
         for moment, position in zip(moments, _positions_of(moments, recorded), strict=True):
             play(position, _ms_of(moment))
             stepper.observe()
-            yield observe(stepper, self._options, _points_of(moment))
+            points = points_of(moment) if isinstance(moment, Gesture) else []
+            yield observe(stepper, self._options, points)
         play(len(recorded.events), recorded.end_ms)
-        if self._episode.stopped:
-            run.stop(self._episode.stopped)
-        run.advance(recorded.end_ms + (run.start.time_limit_ms or 0))
+        run_to_end(run, recorded)
         if fault := result_fault(self._episode, Rerun(run.start, run.result)):
             raise _AnotherReward("with another reward in replay", fault)
 
@@ -211,12 +204,6 @@ def _positions_of(moments: Sequence[Moment], recorded: RecordedEpisode) -> Itera
 def _begins(gesture: Gesture, position: int, recorded: RecordedEpisode) -> bool:
     dom = recorded.dom_before.get(position)
     return dom is not None and without_target_mark(Node(dom)) == gesture.dom
-
-
-def _points_of(moment: Moment) -> list[Point]:
-    if not isinstance(moment, Gesture) or moment.x is None or moment.y is None:
-        return []
-    return [(moment.x, moment.y), *moment.path[-1:]]
 
 
 def _seconds_of(moment: Moment) -> float:

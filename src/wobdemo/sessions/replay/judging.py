@@ -14,7 +14,7 @@ from wobdemo.core.tasks import Task
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.sessions.replay.changes import changes_since, has_text_hash, why_pixels_may_differ
 from wobdemo.sessions.replay.frame_comparison import NETWORK_SLACK_MS, FrameSearch
-from wobdemo.sessions.replay.pages import find_task
+from wobdemo.sessions.replay.pages import NotReplayable, task_to_replay
 from wobdemo.sessions.replay.recorded import RecordedEpisode
 from wobdemo.sessions.replay.rerun import Mode, Rerun, rerun
 from wobdemo.sessions.replay.verdict import Divergence, Verdict
@@ -39,14 +39,10 @@ def judge(
     Raises:
         WobdemoError: If there is no browser, or it crashes twice in a row.
     """
-    if reason := why_not_replayable(episode):
-        return Verdict(episode, "not replayable", reason)
-    task = find_task(episode, pages)
-    if task is None and episode.start.page is None:
-        return Verdict(episode, "not replayable", "the installed miniwob lacks its task")
-    if task is None:
-        reason = f"its page {episode.start.page} is missing; name a copy with --page"
-        return Verdict(episode, "not replayable", reason)
+    try:
+        task = task_to_replay(episode, pages)
+    except NotReplayable as reason:
+        return Verdict(episode, "not replayable", str(reason))
 
     with collecting_warnings() as damage:
         try:
@@ -122,17 +118,6 @@ def replay_recorded(
         because = "the page is drawn differently in each replay"
         verdict = replace(verdict, pixels_compared=False, pixels_skipped_because=because)
     return replace(verdict, needed_real_time=needed_real_time)
-
-
-def why_not_replayable(episode: Episode) -> str | None:
-    """Why the episode's labels rule a replay out, or None if they do not."""
-    if episode.start.seed is None and episode.start.tape is None:
-        return "it has no seed: 2017 and Stanford demonstrations and the original image keep none"
-    if not episode.complete or episode.raw_reward is None:
-        return (
-            "it has no reward to check, since it is incomplete or damaged, or the reward was lost"
-        )
-    return None
 
 
 def _mismatch(

@@ -11,6 +11,33 @@ from wobdemo.core.episode import Episode
 from wobdemo.core.tasks import Task
 
 
+class NotReplayable(Exception):
+    """Its message is the reason."""
+
+
+def _why_not_replayable(episode: Episode) -> str | None:
+    """Why the episode's labels rule a replay out, or None if they do not."""
+    if episode.start.seed is None and episode.start.tape is None:
+        return "it has no seed: 2017 and Stanford demonstrations and the original image keep none"
+    if not episode.complete or episode.raw_reward is None:
+        return (
+            "it has no reward to check, since it is incomplete or damaged, or the reward was lost"
+        )
+    return None
+
+
+def task_to_replay(episode: Episode, pages: Sequence[Path]) -> Task:
+    """The task on which the episode can be replayed, or NotReplayable."""
+    if reason := _why_not_replayable(episode):
+        raise NotReplayable(reason)
+    task = find_task(episode, pages)
+    if task is None and episode.start.page is None:
+        raise NotReplayable("the installed miniwob lacks its task")
+    if task is None:
+        raise NotReplayable(f"its page {episode.start.page} is missing; name a copy with --page")
+    return task
+
+
 def find_task(episode: Episode, pages: Sequence[Path]) -> Task | None:
     """The episode's task, or None if its page is missing.
 

@@ -3,24 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import queue
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from wobdemo.core.episode import Episode
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
+from wobdemo.sessions.browsers import lazy_runtime
 from wobdemo.sessions.replay.judging import judge
 from wobdemo.sessions.replay.verdict import Verdict
-
-
-@contextlib.contextmanager
-def lazy_runtime() -> Iterator[Callable[[], BrowserRuntime]]:
-    """Gives a function that returns a browser. The browser is looked for at the first call."""
-    with contextlib.ExitStack() as stack:
-        yield functools.cache(lambda: stack.enter_context(contextlib.closing(BrowserRuntime())))
 
 
 def replay_all(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from wobdemo.core import keys
 from wobdemo.core.dom import Dom, transformed
 from wobdemo.core.episode import Episode
 from wobdemo.core.events import Event, KeyEvent, PointerEvent, is_press
@@ -18,7 +19,6 @@ from wobdemo.sessions.replay.dom_comparison import first_difference
 _KEYS_ONCE_DROPPED = frozenset(
     [*range(0x100, 0x2100), 0xFF13, 0xFF14, 0xFF15, 0xFF7F, *range(0xFFCA, 0xFFD2), 0xFFED, 0xFFEE]
 ) - {0x20AC}
-_VOID_SYMBOL = 0xFFFFFF
 _PATH_POINTS = 32
 
 
@@ -63,7 +63,7 @@ class RecordedEpisode:
     def _as_the_page_got(self, event: Event) -> Event:
         if isinstance(event, KeyEvent):
             if self._ran_on_older_release and event.key in _KEYS_ONCE_DROPPED:
-                return replace(event, key=_VOID_SYMBOL)  # It stays a press, and does nothing.
+                return replace(event, key=keys.UNKNOWN)  # It stays a press, and does nothing.
         elif self._box.x or self._box.y:
             return replace(event, x=event.x - self._box.x, y=event.y - self._box.y)
         return event

@@ -97,11 +97,16 @@ def rerun(
     stepper.go_to(recorded.end_ms)
     found.same_final_dom = compare_dom(recorded.end_ms, recorded.final_dom) is None
     note_divergence(recorded.end_ms, "the result differs")
-    if recorded.episode.stopped:
-        run.stop(recorded.episode.stopped)
-    run.advance(recorded.end_ms + (start.time_limit_ms or 0))  # It may end later than recorded.
+    run_to_end(run, recorded)
     found.result = run.result
     return found
+
+
+def run_to_end(run: EpisodeRun, recorded: RecordedEpisode) -> None:
+    """Follows the last input. The episode may end later than it was recorded to."""
+    if recorded.episode.stopped:
+        run.stop(recorded.episode.stopped)
+    run.advance(recorded.end_ms + (run.start.time_limit_ms or 0))
 
 
 class _ReplayStepper(Stepper):

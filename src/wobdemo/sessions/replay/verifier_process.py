@@ -12,8 +12,8 @@ from collections.abc import Callable
 from wobdemo.core.episode import Episode
 from wobdemo.core.errors import WobdemoError, collecting_warnings
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
+from wobdemo.sessions.browsers import lazy_runtime
 from wobdemo.sessions.replay.judging import judge
-from wobdemo.sessions.replay.pool import lazy_runtime
 from wobdemo.sessions.replay.verdict import store
 from wobdemo.storage.loading import iterate
 
@@ -60,7 +60,9 @@ def _verify(
     with collecting_warnings() as warnings:
         try:
             if folder not in listings:
-                listings[folder] = {one.index: one for one in iterate([folder], "task", True)}
+                listings[folder] = {
+                    one.index: one for one in iterate([folder], with_discarded=True)
+                }
             if index not in listings[folder]:
                 return None, warnings[0] if warnings else "the recording lacks this episode"
             verdict = store(judge(runtime, listings[folder][index]))

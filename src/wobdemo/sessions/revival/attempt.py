@@ -38,6 +38,7 @@ from wobdemo.storage.stanford.states import read_states
 log = logging.getLogger(__name__)
 
 FPS = 12
+_MAX_MINUTES = 15
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,9 @@ def _read(job: Job) -> Demonstration:
         states = read_states(job.file)
     except WobdemoError as error:
         raise NotRevived(Reason.UNREADABLE, str(error)) from None
+    if episode.duration > _MAX_MINUTES * 60:
+        cause = f"it lasts over {_MAX_MINUTES} minutes, which no task allows, so its clock jumped"
+        raise NotRevived(Reason.UNREADABLE, cause)
     return Demonstration(original, episode.instruction, episode.raw_reward, states)
 
 

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 from wobdemo.core import keys
 from wobdemo.core.events import WHEEL_DOWN, WHEEL_UP, KeyEvent, PointerEvent
+from wobdemo.core.gestures.action import Point
 from wobdemo.sessions.stepper import Stepper
-
-Point = tuple[int, int]
 
 _NOTCH_MS = 100
 _KEY_MS = 60

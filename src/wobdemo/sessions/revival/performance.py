@@ -8,6 +8,8 @@ from typing import Any
 from wobdemo.core import keys
 from wobdemo.core.dom import Node
 from wobdemo.core.events import LEFT
+from wobdemo.core.gestures.action import Point
+from wobdemo.core.gestures.strokes import distance
 from wobdemo.core.gestures.typing import keys_to_enter
 from wobdemo.runtimes.browser.runtime import BrowserRuntime
 from wobdemo.sessions.revival.demonstration import (
@@ -20,7 +22,7 @@ from wobdemo.sessions.revival.demonstration import (
     Scroll,
     plain_tree,
 )
-from wobdemo.sessions.revival.hands import Hands, Point
+from wobdemo.sessions.revival.hands import Hands
 from wobdemo.sessions.revival.page_scripts import PageScript
 from wobdemo.sessions.revival.reasons import NotRevived, Reason, describe_difference
 from wobdemo.sessions.stepper import Stepper
@@ -319,7 +321,7 @@ def _between(start_ms: float, end_ms: float, share: float) -> float:
 
 
 def _is_drag(start: Point, end: Point) -> bool:
-    return max(abs(end[0] - start[0]), abs(end[1] - start[1])) >= _DRAG_PIXELS
+    return distance(start, end) >= _DRAG_PIXELS
 
 
 def _point_in(box: list[int], point: Point) -> Point:

@@ -20,7 +20,6 @@ from wobdemo.sessions.revival.demonstration import (
     Press,
     plain_tree,
 )
-from wobdemo.sessions.revival.hints import HINTS
 from wobdemo.sessions.revival.page_scripts import PageScript
 from wobdemo.sessions.revival.reasons import NotRevived, Reason, describe_difference
 from wobdemo.storage.stanford.actions import once_each
@@ -32,6 +31,8 @@ MAX_WORK = 5000
 """A search's limit, in problems made and steps rehearsed. Unlike seconds, it ends a search at the
 same point on any machine."""
 _TIME_LIMIT_STEP_MS = 10_000
+_CORPUS_TIME_LIMITS_MS = {"click-checkboxes-soft": 20_000}
+"""Today's page allows 10 s, and the corpus's episodes of it last up to 20 s."""
 
 
 def find_setup(
@@ -85,8 +86,7 @@ def _check(found: dict[str, Any]) -> None:
 
 def _time_limit_ms(task: Task, demonstration: Demonstration, todays_ms: int) -> int:
     """The files store no limit. One that the person outlasted cannot have been theirs."""
-    hint = HINTS.get(task.name)
-    limit_ms = (hint and hint.time_limit_ms) or todays_ms
+    limit_ms = _CORPUS_TIME_LIMITS_MS.get(task.name, todays_ms)
     lasted_ms = demonstration.end_ms or demonstration.states[-1].time_ms
     if demonstration.raw_reward == -1:  # It may have timed out, and been recorded a little longer.
         lasted_ms -= RECORDED_AFTER_END_MS

@@ -19,7 +19,6 @@ Target = Node | Point
 
 _MOVE_INTERVAL_MS = 16
 _POLL_INTERVAL_MS = 80
-_SHIFTED = frozenset('~!@#$%^&*()_+{}|:"<>?')
 
 
 class EpisodeOver(Exception):
@@ -230,7 +229,7 @@ class InputDriver:
         """Types the text, with Shift for the characters that need it on a US keyboard."""
         for character in text:
             key = KeyEvent.by_name(character).key
-            needs_shift = character.isupper() or character in _SHIFTED
+            needs_shift = character.isupper() or character in keys.SHIFTED.values()
             self._press_keys([keys.SHIFT, key] if needs_shift else [key])
 
     def chord(self, names: str) -> None:

@@ -22,8 +22,6 @@ from wobdemo.storage.fbs.spans import Span
 from wobdemo.storage.marks import UserMarks
 from wobdemo.storage.source_file import SourceFile
 
-__all__ = ["content_key", "read_recording"]
-
 _ATTEMPTS = 4
 
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from wobdemo.core import task_names
+from wobdemo.core import json_values, task_names
 from wobdemo.core.dom import Dom
 from wobdemo.core.episode_info import EpisodeResult, EpisodeStart, Reply
 from wobdemo.core.events import Event, PointerEvent
@@ -55,7 +55,8 @@ class RecordingWriter:
         self.folder = folder
         self.index = -1
         """The number of the latest episode."""
-        self._manifest, self._fps = replace(manifest, id=folder.name), fps
+        self._manifest = replace(manifest, id=folder.name)
+        self._fps = json_values.normalized(float(fps))  # It may be a number of numpy.
         self._env_id = task_names.env_id_of(manifest.task)
         self._started_at = started_at or round(time.time(), 3)
         self._encoder = Encoder(encoding, OUR_INIT.pixel_format)

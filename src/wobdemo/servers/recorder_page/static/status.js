@@ -7,10 +7,8 @@ const usesTouch = () => document.body.classList.contains("touch");
 
 const HEADLINES = {
   connecting: "Connecting",
-  queued: "In the queue",
   waiting: "Ready",
   paused: "Paused",
-  held: "On hold",
   replaced: "Open in another window",
   lost: "Reconnecting",
   finished: "Finished",
@@ -28,17 +26,14 @@ function describeResult(last) {
 
 function listRules() {
   const limit = state.time_limit_ms;
-  const rules = state.rules?.split("\n").filter((line) => line.trim()) ?? [];
-  if (!rules.length) {
-    rules.push(
-      "Do what each instruction says. Your input and the task's picture are recorded.",
-      limit
-        ? `You have ${limit / 1000} s for each. The bar beside the task shows what is left.`
-        : "Each has a time limit. The bar beside the task shows what is left.",
-      "The next one starts by itself.",
-    );
-    if (state.buttons.includes("pause")) rules.push("Pause stops the clock and hides the task.");
-  }
+  const rules = [
+    "Do what each instruction says. Your input and the task's picture are recorded.",
+    limit
+      ? `You have ${limit / 1000} s for each. The bar beside the task shows what is left.`
+      : "Each has a time limit. The bar beside the task shows what is left.",
+    "The next one starts by itself.",
+  ];
+  if (state.buttons.includes("pause")) rules.push("Pause stops the clock and hides the task.");
   if (usesTouch()) rules.push("To type, turn on Keyboard. To scroll by swiping, turn on Scroll.");
   return rules;
 }

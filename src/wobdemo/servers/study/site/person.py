@@ -9,10 +9,10 @@ from aiohttp import web
 
 from wobdemo.servers.recorder_page.protocol import Connection, Send, status_message
 from wobdemo.servers.recorder_page.routes import Connect, recorder_routes
+from wobdemo.servers.study.progress import AT_WORK
 from wobdemo.servers.study.site.rendering import read_form, render, unknown_link
 from wobdemo.servers.study.study import Participant, Refused, Status, Study
 
-_AT_WORK = ("practice", "tasks")
 _STEPS = {
     "consent": "Consent",
     "instructions": "Instructions",
@@ -133,13 +133,13 @@ def render_for_person(
 
 
 def _may_work(status: Status) -> bool:
-    return status.stage in _AT_WORK and not status.paused
+    return status.stage in AT_WORK and not status.paused
 
 
 def _page_for(status: Status) -> str:
-    if status.paused and status.stage in ("consent", "instructions", "verifying", *_AT_WORK):
+    if status.paused and status.stage in ("consent", "instructions", "verifying", *AT_WORK):
         return "paused"
-    if status.stage in _AT_WORK:
+    if status.stage in AT_WORK:
         return "queue" if status.queue_position else "progress"
     return status.stage
 

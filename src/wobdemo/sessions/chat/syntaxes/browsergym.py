@@ -81,11 +81,15 @@ class BrowserGymSyntax(Syntax):
             case Click(int(element), button, 1 | 2 as count, modifiers):
                 held = {"modifiers": list(modifiers)} if modifiers else {}
                 name = "click" if count == 1 else "dblclick"
-                yield print_call(name, str(element), **_unless_left(button), **held)
+                yield print_call(
+                    name, str(element), **python_calls.button_unless_left(button), **held
+                )
             case Click(place, button, count, modifiers):
                 yield from (print_call("keyboard_down", key) for key in modifiers)
                 for name in ["mouse_dblclick"] * (count // 2) + ["mouse_click"] * (count % 2):
-                    yield print_call(name, *self._pixel(place), **_unless_left(button))
+                    yield print_call(
+                        name, *self._pixel(place), **python_calls.button_unless_left(button)
+                    )
                 yield from (print_call("keyboard_up", key) for key in reversed(modifiers))
             case Move(int(element)):
                 yield print_call("hover", str(element))
@@ -97,7 +101,9 @@ class BrowserGymSyntax(Syntax):
                 yield print_call("mouse_drag_and_drop", *self._pixel(start), *self._pixel(end))
             case SetButton(place, down, button):
                 name = "mouse_down" if down else "mouse_up"
-                yield print_call(name, *self._pixel(place), **_unless_left(button))
+                yield print_call(
+                    name, *self._pixel(place), **python_calls.button_unless_left(button)
+                )
             case Scroll(None, dx, dy):
                 yield print_call("scroll", dx * scale, dy * scale)
             case Scroll(place, dx, dy):
@@ -212,7 +218,3 @@ def _type(text: Any) -> list[Action]:
 
 def _key_name(key: str) -> str:
     return "Space" if key == " " else key
-
-
-def _unless_left(button: str) -> dict[str, str]:
-    return {} if button == "left" else {"button": button}

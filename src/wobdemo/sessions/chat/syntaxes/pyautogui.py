@@ -71,10 +71,14 @@ class PyAutoGuiSyntax(Syntax):
             case Drag(start, end, button):
                 if start is not None:
                     yield _call("moveTo", **self._fractions(start))
-                yield _call("dragTo", **self._fractions(end), **_unless_left(button))
+                yield _call(
+                    "dragTo", **self._fractions(end), **python_calls.button_unless_left(button)
+                )
             case SetButton(place, down, button):
                 name = "mouseDown" if down else "mouseUp"
-                yield _call(name, **self._fractions(place), **_unless_left(button))
+                yield _call(
+                    name, **self._fractions(place), **python_calls.button_unless_left(button)
+                )
             case Scroll(place, dx, dy):
                 for name, pixels in [("scroll", -dy), ("hscroll", dx)]:
                     if pixels:
@@ -95,7 +99,7 @@ class PyAutoGuiSyntax(Syntax):
         if (button, count) == ("right", 1):
             return _call("rightClick", **self._fractions(place))
         name = {1: "click", 2: "doubleClick", 3: "tripleClick"}[count]
-        return _call(name, **self._fractions(place), **_unless_left(button))
+        return _call(name, **self._fractions(place), **python_calls.button_unless_left(button))
 
     def _fractions(self, place: Place) -> dict[str, float]:
         """The middle of the pixel, with enough digits to find that pixel again."""
@@ -206,10 +210,6 @@ def key_name(key: str) -> str:
 
 def _call(name: str, *arguments: Any, **keywords: Any) -> str:
     return python_calls.print_call(f"pyautogui.{name}", *arguments, **keywords)
-
-
-def _unless_left(button: str) -> dict[str, str]:
-    return {} if button == "left" else {"button": button}
 
 
 def _wheel_pixels(clicks: Any) -> int:

@@ -133,3 +133,8 @@ def _statement(source: str) -> ast.stmt | None:
             return next(iter(ast.parse(source).body), None)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def button_unless_left(button: str) -> dict[str, str]:
+    """The keyword argument for a button. The left one is the default, and needs none."""
+    return {} if button == "left" else {"button": button}

@@ -62,7 +62,6 @@ const outline = (() => {
       // Only some browsers list the options of an open list.
       node.choice = node.children.find((child) => child.isTarget)?.text;
       node.isTarget ||= node.choice !== undefined;
-      node.isDropdown = true;
       node.children = [];
     }
     // Running text becomes one string, whatever its line breaks, with its links and the like in ‹›.

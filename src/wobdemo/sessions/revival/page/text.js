@@ -51,5 +51,5 @@ const text = (() => {
     return ((state ^ (state >>> 16)) >>> 0) / 2 ** 32;
   }
 
-  return { squashed, wordsOf, distance, cost, placesOf, lowest, hash };
+  return { wordsOf, distance, cost, placesOf, lowest, hash };
 })();
