@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import bisect
+import itertools
 import json
 import os
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from wobdemo.core import png
 from wobdemo.core.episode import Episode, split_into_steps
@@ -69,43 +70,33 @@ def rows_of(
     if contents.final_frame:
         end = max(episode.duration, steps[-1].time)
         steps.append(_Step(end, None, None, end))
-    labels, image_of = episode_columns(episode, number), _ImageColumn()
-    observations = observer([step.moment for step in steps])
+    labels = episode_columns(episode, number)
+    observations, screens = itertools.tee(observer([step.moment for step in steps]))
+    images = png.encode_each(cast(Frame, screen.screenshot) for screen in screens)
     return [
         {
             **labels,
             "step": step_number,
             "time": step.time,
-            "image": image_of(observation.screenshot),
+            "image": _image(image),
             "action": step.action,
             "target": target_of(step.gesture),
             "dom": _dom_json(step.gesture) if contents.dom else None,
             "scale": observation.scale,
-            "marks": None if observation.marks is None else _image(observation.marks),
+            "marks": None if observation.marks is None else _image(png.encode(observation.marks)),
             "html": observation.html,
             "axtree": observation.axtree,
             "element": _element_id(step.moment, observation),
         }
         # Stored frames end early at damage.
-        for step_number, (step, observation) in enumerate(zip(steps, observations, strict=False))
+        for step_number, (step, observation, image) in enumerate(
+            zip(steps, observations, images, strict=False)
+        )
     ]
 
 
-class _ImageColumn:
-    """Encodes frames in turn. An array that comes twice in a row is encoded only once."""
-
-    def __init__(self) -> None:
-        self._frame: Frame | None = None
-        self._image: Row | None = None
-
-    def __call__(self, frame: Frame | None) -> Row | None:
-        if frame is not None and frame is not self._frame:
-            self._frame, self._image = frame, _image(frame)
-        return self._image
-
-
-def _image(frame: Frame) -> Row:
-    return {"bytes": png.encode(frame), "path": None}
+def _image(data: bytes) -> Row:
+    return {"bytes": data, "path": None}
 
 
 def _element_id(moment: Moment, observation: Observation) -> int | None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
 
 from wobdemo.core.screen import Box, Frame, Size
 
@@ -116,6 +115,8 @@ def _digits(number: int, scale: int) -> NDArray[np.float32]:
         glyphs = [line.split() for line in _SMALL_DIGITS.strip().splitlines()]
         rows = [".".join(row[int(digit)] for digit in str(number)) for row in glyphs]
         return np.pad(np.array([[dot == "#" for dot in row] for row in rows], np.float32), 1)
+    from PIL import Image, ImageDraw, ImageFont
+
     font = ImageFont.load_default(_FONT_SIZES[scale])
     left, top, right, bottom = map(round, font.getbbox(str(number)))
     image = Image.new("L", (right - left + 2, bottom - top + 4))
