@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from tests.support.recordings import write_episodes
+from wobdemo.learning import devices
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +16,15 @@ def _one_thread(request, monkeypatch):
 
         monkeypatch.setenv("OMP_NUM_THREADS", "1")
         torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def _no_gpu(request, monkeypatch):
+    """Results repeat only on the CPU, so all but test_gpu.py get that, in commands too."""
+    if request.path.name != "test_gpu.py":
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+        monkeypatch.setattr(devices, "_DRIVER_LIBRARY", "libnothing.so")
+        monkeypatch.setattr(devices, "usual_gpu", lambda: "cuda")
 
 
 @pytest.fixture(scope="session")

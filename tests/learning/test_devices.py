@@ -1,4 +1,4 @@
-"""No GPU is at hand, so what a driver and a card would answer is made up."""
+"""Faults of a driver or a card, whose answers are made up. test_gpu.py uses a real one."""
 
 import ctypes
 import types
@@ -22,9 +22,7 @@ def test_which_builds_run_on_which_cards(built_for, card, runs):
     assert devices.runs_on(built_for, card) == runs
 
 
-def test_a_missing_driver_is_an_error_only_if_the_gpu_was_asked_for(monkeypatch):
-    monkeypatch.setattr(devices, "_DRIVER_LIBRARY", "libnothing.so")
-    monkeypatch.setattr(devices, "usual_gpu", lambda: "cuda")
+def test_a_missing_driver_is_an_error_only_if_the_gpu_was_asked_for():
     assert devices.choose_device("auto") == "cpu"
     with pytest.raises(WobdemoError, match=r"driver check.*install its driver.*--device cpu"):
         devices.choose_device("cuda")
@@ -40,8 +38,7 @@ def torch(monkeypatch):
 
     driver = types.SimpleNamespace(cuInit=lambda _: 0, cuDriverGetVersion=version)
     monkeypatch.setattr(devices.ctypes, "CDLL", lambda _: driver)
-    for module in devices, doctor:
-        monkeypatch.setattr(module, "usual_gpu", lambda: "cuda")
+    monkeypatch.setattr(doctor, "usual_gpu", lambda: "cuda")
     monkeypatch.setattr(torch.version, "cuda", "12.4")
     monkeypatch.setattr(torch.cuda, "init", lambda: None)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "A card")
