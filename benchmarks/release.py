@@ -10,6 +10,13 @@ from tests.support import ROOT
 
 RELEASE = "2fc75f5"
 SCRIPTED = "record", *TEN_TASKS, "--agent", "scripted"
+# The rows of a finished export, taken to Python and written again.
+EXPORT_FLOOR = """import pathlib, sys
+import click, numpy, pyarrow, pyarrow.parquet as pq
+for shard in pathlib.Path(sys.argv[1]).rglob("*.parquet"):
+    table = pq.ParquetFile(shard).read()
+    pq.write_table(pyarrow.Table.from_pylist(table.to_pylist(), table.schema), sys.argv[2])
+"""
 
 
 def commands(work):
@@ -43,5 +50,10 @@ def export(work):
         timed(*command, "export", stored, "-o", work / f"exported-{name}", "--force")
         for name, command in commands(work).items()
     ]
-    name = "`export` of the gestures of 300 episodes, whole process"
-    row(name, f"release {RELEASE}", *medians(*pair), faster=2)
+    bare = timed(sys.executable, "-c", EXPORT_FLOOR, work / "exported-today", work / "floor")
+    today, release, floor = medians(*pair, bare)
+    against = f"release {RELEASE}"
+    row(
+        "`export` of the gestures of 300 episodes, whole process", against, today, release, faster=2
+    )
+    row("its floor: importing, and copying the finished rows", against, floor, release)

@@ -1,6 +1,7 @@
 """The browser runtime: steps, replay, and a long session."""
 
 import contextlib
+import functools
 import shutil
 import statistics
 import subprocess
@@ -11,7 +12,10 @@ import wobdemo
 from benchmarks.measuring import WOBDEMO, medians, row, seconds, timed
 from tests.support import record_scripted
 from tests.support.peers import selenium_env
+from wobdemo.core import tasks
 from wobdemo.env import Kind, WobEnv
+from wobdemo.runtimes.browser.finder import find_browser
+from wobdemo.runtimes.browser.tab import Tab
 
 TEN_TASKS = [
     "click-button", "click-link", "click-tab", "choose-list", "drag-box", "enter-text",
@@ -21,29 +25,55 @@ TEN_TASKS = [
 
 def steps(work):
     """A step is a click beside the buttons, a check of the reward, and a frame."""
-    with WobEnv("click-button", time_limit=600) as ours, selenium_env("click-button") as theirs:
+    task, points = tasks.resolve("click-button"), [(10 * n, 20) for n in range(15)] * 2
+    with (
+        WobEnv(task.name, time_limit=600) as ours,
+        selenium_env(task.name) as theirs,
+        contextlib.closing(Tab(find_browser())) as tab,
+    ):
         create = theirs.unwrapped.create_action
         clicks = {
-            ours: [[Kind.CLICK, 10 * n, 20, 0] for n in range(15)] * 2,
-            theirs: [create("CLICK_COORDS", coords=[10 * n, 20]) for n in range(15)] * 2,
+            ours: [[Kind.CLICK, x, y, 0] for x, y in points],
+            theirs: [create("CLICK_COORDS", coords=[x, y]) for x, y in points],
         }
 
         def stepping(env):
             env.reset(seed=0)
-            return 1000 * seconds(lambda: [env.step(click) for click in clicks[env]]) / 30
+            return milliseconds_each(env.step, clicks[env])
 
         def resetting(env):
-            return 1000 * seconds(lambda: [env.reset(seed=seed) for seed in range(15)]) / 15
+            return milliseconds_each(lambda seed: env.reset(seed=seed), range(15))
 
-        for name, measure, target in (("step", stepping, 16), ("reset", resetting, 4)):
-            pair = medians(lambda m=measure: m(ours), lambda m=measure: m(theirs), rounds=7)
-            row(
-                f"environment {name}, with its frame",
-                "miniwob's Selenium",
-                *pair,
-                faster=target,
-                unit="ms",
+        def bare_click(point):
+            for kind in "mouseMoved", "mousePressed", "mouseReleased":
+                button = "none" if kind == "mouseMoved" else "left"
+                params = {"type": kind, "x": point[0], "y": point[1], "button": button}
+                tab.dispatch("Input.dispatchMouseEvent", params)
+            tab.frame()
+
+        def bare_load(seed):
+            tab.open(task, f"seed={seed}&epoch=0", task.size)
+            tab.frame()
+
+        bare_load(0)
+        for name, measure, target, floor, bare, arguments in (
+            ("step", stepping, 16, "three inputs and a frame", bare_click, points),
+            ("reset", resetting, 4, "loading the page and a frame", bare_load, range(15)),
+        ):
+            whole, selenium, least = medians(
+                functools.partial(measure, ours),
+                functools.partial(measure, theirs),
+                functools.partial(milliseconds_each, bare, arguments),
+                rounds=7,
             )
+            against = "miniwob's Selenium"
+            work_name = f"environment {name}, with its frame"
+            row(work_name, against, whole, selenium, faster=target, unit="ms")
+            row(f"its floor: {floor}", against, least, selenium, unit="ms")
+
+
+def milliseconds_each(work, arguments):
+    return 1000 * seconds(lambda: [work(argument) for argument in arguments]) / len(arguments)
 
 
 def replay(work):
