@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import shlex
 import sys
 from pathlib import Path
@@ -52,6 +51,8 @@ def command(
     STUDY is a TOML file that names the tasks, the people and the texts that they see. A study that
     was stopped goes on where it was.
     """
+    import csv
+
     from wobdemo.api.collect import collect, list_links
     from wobdemo.servers.study.settings import write_example
 

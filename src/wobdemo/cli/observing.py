@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from wobdemo.cli.options import Integer
-from wobdemo.core.observation import MAX_SCALE
+from wobdemo.core.arguments import MAX_SCALE
 
 observe = click.option(
     "--observe",

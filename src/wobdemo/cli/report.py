@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +32,9 @@ def command(paths: tuple[str, ...], output: Path | None, as_json: bool, filters:
     Each PATH is one run: an evaluation, or any other recordings. Runs are compared on the problems
     that they share. Practice, discarded and incomplete episodes are left out.
     """
+    import dataclasses
+    import json
+
     from wobdemo.api.report import report_filtered
     from wobdemo.outputs.reports import wording
 
@@ -52,6 +53,8 @@ def command(paths: tuple[str, ...], output: Path | None, as_json: bool, filters:
 
 
 def print_score(score: Score, as_json: bool) -> None:
+    import json
+
     from wobdemo.outputs.reports import wording
     from wobdemo.sessions.evaluation.scores import json_rows
 

@@ -11,6 +11,7 @@ from typing import Any
 from wobdemo.core.errors import UsageError
 
 StrPath = str | os.PathLike[str]
+MAX_SCALE = 4
 
 
 def check_number(name: str, value: float, lowest: float, highest: float) -> None:

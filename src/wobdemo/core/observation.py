@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, get_args
 
-from wobdemo.core.arguments import check_choice, check_integer
+from wobdemo.core.arguments import MAX_SCALE, check_choice, check_integer
 from wobdemo.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 View = Literal["screenshot", "marks", "html", "axtree"]
 VIEWS: tuple[View, ...] = get_args(View)
 PICTURE_VIEWS: tuple[View, ...] = ("screenshot", "marks")
-MAX_SCALE = 4
 
 
 @dataclass(frozen=True)
