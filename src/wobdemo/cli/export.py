@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wobdemo.cli import observing, options
+from wobdemo.cli.garbage import collecting_rarely
 from wobdemo.cli.printing import out, say
 from wobdemo.core.wording import count, list_reasons
 from wobdemo.outputs.datasets.formats import FORMATS
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
 @options.jobs("The number of local processes.")
 @options.scheduler
 @options.filters
+@collecting_rarely()
 def command(paths: tuple[str, ...], output: Path, filters: Filters, **export_options: Any) -> None:
     """Write a dataset.
 
@@ -90,7 +92,6 @@ def command(paths: tuple[str, ...], output: Path, filters: Filters, **export_opt
 
 
 def _print_result(result: ExportResult, with_validation: bool) -> None:
-
     expected = ["train", "validation"] if with_validation else ["train"]
     for split in dict.fromkeys([*expected, *result.episodes]):
         episodes, rows = result.episodes.get(split, 0), result.rows.get(split, 0)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from wobdemo.cli import options
+from wobdemo.cli.garbage import collecting_rarely
 from wobdemo.cli.printing import out, say
 from wobdemo.core.wording import count
 
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 @click.option("--plain", is_flag=True, help="The bare pixels, with no pointer or caption.")
 @click.option("--split", is_flag=True, help="One file an episode: out-0000.mp4 and so on.")
 @options.filters
+@collecting_rarely()
 def command(
     paths: tuple[str, ...],
     logfile_dir: tuple[str, ...],
