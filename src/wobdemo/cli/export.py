@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,7 +65,6 @@ if TYPE_CHECKING:
 @options.jobs("The number of local processes.")
 @options.scheduler
 @options.filters
-@collecting_rarely()
 def command(paths: tuple[str, ...], output: Path, filters: Filters, **export_options: Any) -> None:
     """Write a dataset.
 
@@ -75,6 +75,15 @@ def command(paths: tuple[str, ...], output: Path, filters: Filters, **export_opt
     What was not stored, which is any view but the screenshot and any --scale above 1, comes from
     replaying each episode. One that cannot be replayed, or then earns another reward, is left out.
     """
+    may_replay = (
+        export_options["format"] == "chat" or export_options["observe"] or export_options["scale"]
+    )
+    # A replayed episode holds its pictures until the next collection.
+    with nullcontext() if may_replay else collecting_rarely():
+        _export(paths, output, filters, **export_options)
+
+
+def _export(paths: tuple[str, ...], output: Path, filters: Filters, **export_options: Any) -> None:
     from wobdemo.api.export import export
     from wobdemo.storage.loading import iterate
 
