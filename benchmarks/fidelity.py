@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import wobdemo
-from tests.support.peers import selenium_env
+from tests.support.peers import has_selenium_env, selenium_env
 from wobdemo.core import tasks
 from wobdemo.env import WobEnv, to_miniwob_actions
 from wobdemo.sessions.solvers import solvers
@@ -149,6 +149,7 @@ def main():
             report_replay("solvers", episodes, jobs)
             report_gestures("our environment", episodes, WobEnv, earns_in_ours, jobs)
             few = [one for one in episodes if one.seed < first_seed + given.miniwob_seeds]
+            few = [one for one in few if has_selenium_env(one.task)]
             # Its pages run in real time, so a second browser could make them late.
             report_gestures("miniwob's", few, selenium_env, earns_in_miniwob)
         if given.random_seeds:
