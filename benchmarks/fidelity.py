@@ -16,6 +16,7 @@ import wobdemo
 from tests.support.peers import has_selenium_env, selenium_env
 from wobdemo.core import tasks
 from wobdemo.env import WobEnv, to_miniwob_actions
+from wobdemo.sessions.agents import Agent
 from wobdemo.sessions.solvers import solvers
 from wobdemo.sessions.solvers.input_driver import EpisodeOver, InputDriver
 
@@ -24,14 +25,10 @@ TIMED = {"chase-circle", "drag-cube", "hover-shape", "moving-items"}
 CHORDS = ["ctrl-a", "ctrl-c", "ctrl-v", "tab", "enter", "down", "up", "pgdn", "bsp", "end", "space"]
 
 
-class RandomInput:
+class RandomInput(Agent):
     """Twelve seeded clicks, double clicks, drags, wheel turns, words or chords."""
 
-    source = "agent"
     name = "random input"
-
-    def check(self, task):
-        """It can attempt any task."""
 
     def play(self, stepper):
         driver = InputDriver(stepper)
