@@ -1,0 +1,22 @@
+"""The fidelity benchmark, whose whole run is too long for the tests, on two tasks."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import require_program
+
+
+@pytest.mark.slow
+def test_fidelity_reports_every_part():
+    require_program("chromedriver")
+    tasks = ["click-test", "button-delay"]  # The miniwob package has no environment for the second.
+    options = ["--solver-seeds", "1", "--random-seeds", "1"]
+    command = [sys.executable, "-m", "benchmarks.fidelity", *options, *tasks]
+    run = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert "solvers: 2 of 2 replay" in run.stdout
+    assert "gestures in miniwob's: 1 of 1" in run.stdout
+    assert "random input: 2 of 2 replay" in run.stdout
