@@ -9,6 +9,7 @@ import pytest
 from tests.support import require_program
 
 
+@pytest.mark.browser
 @pytest.mark.slow
 def test_fidelity_reports_every_part():
     require_program("chromedriver")
